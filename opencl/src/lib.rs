@@ -1,0 +1,1 @@
+//! The OpenCL 1.2 driver of clsim.

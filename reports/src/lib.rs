@@ -1,0 +1,1 @@
+//! Simulation results as text, JSON, CSV and charts.

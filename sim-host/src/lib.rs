@@ -1,0 +1,1 @@
+//! Reads workloads and drives a simulated GPU.

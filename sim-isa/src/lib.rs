@@ -1,0 +1,1 @@
+//! The VLIW wavefront instruction set of clsim.
