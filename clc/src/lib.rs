@@ -1,1 +1,9 @@
 //! The OpenCL C compiler of clsim.
+
+mod options;
+mod source;
+#[allow(dead_code, unused_imports)]
+mod types;
+
+pub use options::{MacroOption, MathOptions, OptionError, Options, Standard, Warnings};
+pub use source::Source;
