@@ -142,6 +142,22 @@ impl ImageKind {
     }
 }
 
+/// What a function may do with an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+impl Access {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read_only",
+            Self::Write => "write_only",
+        }
+    }
+}
+
 /// A parameter or result of a built-in function. It displays as OpenCL C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum BasicType {
@@ -156,7 +172,7 @@ pub(crate) enum BasicType {
         is_const: bool,
         is_volatile: bool,
     },
-    Image(ImageKind),
+    Image(ImageKind, Access),
     Sampler,
     Event,
     /// `event_t *`, in private memory.
@@ -177,7 +193,7 @@ impl fmt::Display for BasicType {
                 space.name(),
                 Self::Number(element, lanes)
             ),
-            Self::Image(kind) => f.write_str(kind.name()),
+            Self::Image(kind, access) => write!(f, "{} {}", access.name(), kind.name()),
             Self::Sampler => f.write_str("sampler_t"),
             Self::Event => f.write_str("event_t"),
             Self::EventPointer => f.write_str("event_t *"),

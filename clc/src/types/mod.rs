@@ -2,4 +2,4 @@
 
 mod basic;
 
-pub(crate) use basic::{AddressSpace, BasicType, ImageKind, Scalar};
+pub(crate) use basic::{Access, AddressSpace, BasicType, ImageKind, Scalar};
