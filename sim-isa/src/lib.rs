@@ -1,1 +1,37 @@
-//! The VLIW wavefront instruction set of clsim.
+//! The VLIW wavefront instruction set of clsim, shaped like AMD's Evergreen.
+//!
+//! A [`Program`] holds [`Kernel`]s. A kernel is a list of [`Control`] instructions, which change
+//! the execution mask or start a clause: of ALU [`Bundle`]s, of [`Fetch`]es or of [`Store`]s.
+//! What each ALU operation computes is written once, in [`AluOp`]'s table, and serves the
+//! compiler's constant folder and the simulator alike.
+
+mod alu;
+mod atomic;
+mod control;
+mod kernel;
+pub mod launch;
+mod memory;
+mod numerics;
+mod opcode;
+pub mod rules;
+pub mod sampler;
+mod target;
+mod word;
+
+pub use alu::{
+    AluInstruction, Bundle, Channel, LdsOp, LdsQueue, Operand, Operation, Register, Slot, Source,
+};
+pub use atomic::AtomicOp;
+pub use control::{Control, Guard, Instruction, Position};
+pub use kernel::{
+    AddressSpace, Argument, ArgumentKind, ConstantData, DataType, ImageAccess, ImageShape, Kernel,
+    LocalVariable, PrintfArgument, PrintfFormat, Program, Qualifiers, ScalarRun, ScalarType,
+    SourceFile,
+};
+pub use memory::{
+    Access, Atomic, Fetch, FetchSource, ImageRead, Path, Resource, Sampler, Space, Store,
+    StoreTarget, Vector, WINDOW_ADDRESS_MASK, WINDOW_POINTER_TAG, Width,
+};
+pub use opcode::{AluOp, Feature, SemanticsVisitor, Unit};
+pub use target::{OpenClVersion, Target};
+pub use word::{CANONICAL_NAN, ValueType};
