@@ -1,5 +1,7 @@
 //! The OpenCL C compiler of clsim.
 
+#[allow(dead_code, unused_imports)]
+mod library;
 mod options;
 mod source;
 #[allow(dead_code, unused_imports)]
