@@ -1,6 +1,8 @@
 //! The OpenCL C compiler of clsim.
 
 #[allow(dead_code, unused_imports)]
+mod ir;
+#[allow(dead_code, unused_imports)]
 mod library;
 mod options;
 mod source;
