@@ -17,7 +17,26 @@ macro_rules! embed {
     ($($file:literal),* $(,)?) => { &[$(include_str!(concat!("../../library/", $file, ".cl"))),*] };
 }
 
-const FILES: &[&str] = embed!["types", "work_item"];
+const FILES: &[&str] = embed![
+    "amd",
+    "arithmetic",
+    "atomic",
+    "common",
+    "convert",
+    "exponential",
+    "floating",
+    "image",
+    "integer",
+    "logarithm",
+    "memory",
+    "native",
+    "precision",
+    "relational",
+    "special",
+    "trigonometric",
+    "types",
+    "work_item"
+];
 
 /// A function, possibly generic, as it stands in a file.
 #[derive(Clone, Debug, Default)]

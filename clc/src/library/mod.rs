@@ -9,6 +9,8 @@ mod features;
 mod index;
 mod signature;
 mod template;
+#[cfg(test)]
+mod tests;
 
 use smallvec::SmallVec;
 

@@ -35,18 +35,22 @@ fn words(list: &'static str, macros: &Macros) -> Vec<&'static str> {
 
 /// Splits the text after a `$` into the name and what follows it.
 pub(super) fn split_name(text: &str) -> (&str, &str) {
-    text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(text.len()))
+    text.split_at(text.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(text.len()))
 }
 
 /// Splits `(inside)after` into `inside` and `after`.
 fn split_arguments(text: &str) -> (&str, &str) {
-    let mut depth = 0;
-    let close = text.bytes().position(|byte| {
-        depth += i32::from(byte == b'(') - i32::from(byte == b')');
-        depth == 0
-    });
-    let close = close.expect("the built-in library closes its parentheses");
+    let close = find_at_top_level(text, b')').expect("the built-in library closes its parentheses");
     (&text[1..close], &text[close + 1..])
+}
+
+/// The position of the first `wanted` that leaves no parenthesis open.
+fn find_at_top_level(text: &str, wanted: u8) -> Option<usize> {
+    let mut depth = 0;
+    text.bytes().position(|byte| {
+        depth += i32::from(byte == b'(') - i32::from(byte == b')');
+        depth == 0 && byte == wanted
+    })
 }
 
 /// The names that are in force while one instance of a definition is expanded.
@@ -81,20 +85,55 @@ impl Scope<'_> {
 
     /// Evaluates `$function(arguments)`, whose first argument is a variable.
     fn call(&self, function: &str, arguments: &str) -> String {
-        let (variable, rest) = arguments.split_once(", ").unwrap_or((arguments, ""));
+        let (variable, rest) = first_argument(arguments);
+        if function == "polynomial" {
+            return polynomial(variable, &rest.split_ascii_whitespace().collect::<Vec<_>>());
+        }
         let value = self.variable(variable).expect("the first argument is a variable").concat();
         let (element, width) = value.split_at(value.trim_end_matches(char::is_numeric).len());
         let count = width.parse().unwrap_or(1);
         match function {
             "lanes" => repeat(count, ",", &self.expand(rest)),
             "join" => {
-                let (operator, text) = rest.split_once(", ").expect("$join has three arguments");
+                let (operator, text) = first_argument(rest);
                 repeat(count, operator, &self.expand(text))
             }
+            "case" => {
+                let mut arms = rest.split(',').filter_map(|arm| arm.trim_start().split_once(": "));
+                arms.find(|arm| arm.0 == value).expect("$case covers every value").1.into()
+            }
+            "either" if element == "float" => first_argument(rest).0.into(),
+            "either" => first_argument(rest).1.into(),
+            "real" if element == "float" => format!("{rest}f"),
+            "real" => rest.into(),
             "scalar" => element.into(),
             "width" => width.into(),
             "count" => count.to_string(),
             _ => property(function, element, width),
+        }
+    }
+}
+
+/// Splits at the first comma that is outside parentheses.
+fn first_argument(arguments: &str) -> (&str, &str) {
+    match find_at_top_level(arguments, b',') {
+        Some(comma) => (&arguments[..comma], arguments[comma + 1..].trim_start()),
+        None => (arguments, ""),
+    }
+}
+
+/// The polynomial in `x` with these coefficients, lowest first. Floats go two terms at a time,
+/// which halves the chain of dependent bundles. A double's multiply-add fills a bundle anyway.
+fn polynomial(x: &str, coefficients: &[&str]) -> String {
+    match coefficients {
+        [] => panic!("a polynomial has a coefficient"),
+        [last] => (*last).into(),
+        [first, rest @ ..] if !first.ends_with('f') => {
+            format!("__clc_fma_64({x}, {}, {first})", polynomial(x, rest))
+        }
+        [first, second] => format!("({first} + {x} * {second})"),
+        [first, second, rest @ ..] => {
+            format!("({first} + {x} * {second} + {x} * {x} * {})", polynomial(x, rest))
         }
     }
 }
