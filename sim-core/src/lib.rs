@@ -1,1 +1,3 @@
 //! The GPU model of clsim.
+
+pub mod config;

@@ -1,0 +1,7 @@
+//! The description of a card.
+
+mod derived;
+mod keys;
+
+pub use derived::Peaks;
+pub use keys::*;
