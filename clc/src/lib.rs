@@ -4,6 +4,8 @@
 mod ir;
 #[allow(dead_code, unused_imports)]
 mod library;
+#[allow(dead_code, unused_imports)]
+mod optimize;
 mod options;
 mod source;
 #[allow(dead_code, unused_imports)]

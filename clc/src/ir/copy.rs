@@ -13,15 +13,12 @@ pub struct Import<'a> {
     /// The function that is being copied.
     pub source: &'a Function,
     copies: IndexVec<Value, Option<Value>>,
-    first_slot: usize,
 }
 
 impl<'a> Import<'a> {
-    /// Starts a copy, and gives `target` slots for it.
-    pub fn new(source: &'a Function, target: &mut Function) -> Self {
-        let first_slot = target.slots.len();
-        target.slots.extend(source.slots.iter().copied());
-        Self { source, copies: index_vec![None; source.value_count()], first_slot }
+    /// Starts a copy, which gets slots of its own.
+    pub fn new(source: &'a Function) -> Self {
+        Self { source, copies: index_vec![None; source.value_count()] }
     }
 
     /// Notes that `copies` stand for `originals`.
@@ -36,7 +33,8 @@ impl<'a> Import<'a> {
         let original = self.source.resolve(original);
         *self.copies[original].get_or_insert_with(|| match self.source.definition(original) {
             Definition::Input(Input::Slot(slot)) => {
-                target.input(Input::Slot(slot + self.first_slot))
+                let copy = target.slots.push(self.source.slots[slot]);
+                target.input(Input::Slot(copy))
             }
             Definition::Parameter(_) | Definition::Result(_) => {
                 unreachable!("{original} is used before it is defined")
@@ -65,7 +63,7 @@ impl Function {
     /// in [`Cfg::order`].
     pub fn compact(&mut self, cfg: &Cfg) {
         let mut target = Self::default();
-        let mut import = Import::new(self, &mut target);
+        let mut import = Import::new(self);
         target.instructions.reserve(self.instructions.len());
         target.blocks.resize(cfg.order().len(), Default::default());
         for (copy, &block) in target.blocks.indices().zip(cfg.order()) {

@@ -150,6 +150,11 @@ impl Function {
         self.blocks[block].instructions.iter().map(|&id| &self.instructions[id])
     }
 
+    /// Whether any block has an operation that `wanted` accepts.
+    pub fn holds(&self, wanted: impl Fn(Operation) -> bool) -> bool {
+        self.blocks.indices().flat_map(|block| self.body(block)).any(|it| wanted(it.operation))
+    }
+
     /// Every use of a value in `block`, its terminator included.
     pub fn uses_in(&self, block: BlockId) -> impl Iterator<Item = Value> + '_ {
         let operands = self.body(block).flat_map(|instruction| &instruction.operands);
