@@ -8,6 +8,7 @@
 mod alu;
 mod atomic;
 mod control;
+pub mod diagnostic;
 mod kernel;
 pub mod launch;
 mod memory;
