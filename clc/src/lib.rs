@@ -1,5 +1,7 @@
 //! The OpenCL C compiler of clsim.
 
+#[allow(dead_code)]
+mod backend;
 #[allow(dead_code, unused_imports)]
 mod ir;
 #[allow(dead_code, unused_imports)]

@@ -1,0 +1,120 @@
+//! Packs each block into clauses and bundles, and gives every variable its channel.
+//!
+//! The result is ISA code whose register numbers are virtual: one for each [group](super::groups).
+//! Blocks in the deepest loops go first, so that they have the freest choice of channels.
+
+mod alu;
+mod bundle;
+mod forecast;
+mod list;
+mod memory;
+mod outlook;
+mod progress;
+
+use index_vec::{IndexVec, index_vec};
+use sim_isa::{Control, Instruction, Target};
+
+use self::list::{Outcome, Priority};
+use self::outlook::Outlook;
+use self::progress::Load;
+use super::code::{Code, Op, Variable};
+use super::dependences::Dependences;
+use super::flow::BlockId;
+use super::groups::Groups;
+use super::liveness::Liveness;
+
+/// In a longer block the critical path matters little, and only the order is tried.
+const MAX_OPS_FOR_CRITICAL_PATH: usize = 2000;
+/// What a change of clause and a register are worth, in bundles.
+const CLAUSE_COST: usize = 4;
+const REGISTER_COST: usize = 1;
+
+/// The clauses of each block.
+pub type Clauses = IndexVec<BlockId, Vec<Instruction>>;
+
+/// One block to schedule.
+struct Problem<'a> {
+    ops: &'a [Op],
+    live_in: &'a [Variable],
+    graph: Dependences,
+    outlook: Outlook,
+    /// The most words that operations may keep alive by running ahead of their turn.
+    limit: i32,
+    target: &'a Target,
+}
+
+impl Problem<'_> {
+    /// A value's variable, and whether it is likely to need a real register.
+    fn describe(&self, value: u32) -> (Variable, bool) {
+        (self.graph.values[value as usize].variable, self.outlook.lasting[value as usize])
+    }
+}
+
+pub fn schedule(
+    code: &Code,
+    liveness: &Liveness,
+    groups: &mut Groups,
+    limit: usize,
+    target: &Target,
+) -> Clauses {
+    let mut clauses = index_vec![Vec::new(); code.blocks.len()];
+    for id in code.hottest_first() {
+        let (ops, live_in) = (&code.blocks[id].ops, &liveness.live_in[id]);
+        if ops.is_empty() {
+            continue;
+        }
+        let graph = Dependences::of(ops, &liveness.live_out[id]);
+        let outlook = Outlook::of(ops, &graph);
+        let problem = Problem { ops, live_in, graph, outlook, limit: limit as i32, target };
+        settle_incoming(&problem, groups);
+        clauses[id] = best_schedule(&problem, groups).code;
+    }
+    clauses
+}
+
+/// Spreads the variables that arrive without a channel. Those that the block writes go first,
+/// since their channels are also their slots.
+fn settle_incoming(problem: &Problem, groups: &mut Groups) {
+    let is_open = |variable: Variable, groups: &Groups| groups.channels(variable).nth(1).is_some();
+    let mut load = Load::default();
+    for &variable in problem.live_in.iter().filter(|&&variable| !is_open(variable, groups)) {
+        load.add(groups.register(variable).channel, true);
+    }
+    let values = &problem.graph.values;
+    let written = values.iter().filter(|value| value.is_live_out && value.producer.is_some());
+    let read = values.iter().filter(|value| value.producer.is_none());
+    let used = written.chain(read).map(|value| value.variable);
+    let arrives = |variable: &Variable| problem.live_in.binary_search(variable).is_ok();
+    for variable in used.filter(arrives).chain(problem.live_in.iter().copied()) {
+        if is_open(variable, groups) {
+            load.settle(variable, true, groups);
+        }
+    }
+    groups.commit();
+}
+
+fn best_schedule(problem: &Problem, groups: &mut Groups) -> Outcome {
+    let is_long = problem.ops.len() > MAX_OPS_FOR_CRITICAL_PATH;
+    let first = if is_long { Priority::Order } else { Priority::CriticalPath };
+    let mut best = list::schedule(problem, first, groups);
+    if best.was_limited && !is_long {
+        let choices = groups.undo();
+        let other = list::schedule(problem, Priority::Order, groups);
+        if cost(&other) < cost(&best) {
+            best = other;
+        } else {
+            groups.undo();
+            groups.redo(choices);
+        }
+    }
+    groups.commit();
+    best
+}
+
+fn cost(outcome: &Outcome) -> usize {
+    let time = outcome.code.iter().map(|instruction| match &instruction.control {
+        Control::Alu(bundles) => CLAUSE_COST + bundles.len(),
+        _ => 2 * CLAUSE_COST,
+    });
+    time.sum::<usize>() + REGISTER_COST * outcome.registers as usize
+}
