@@ -265,6 +265,15 @@ impl Bundle {
         })
     }
 
+    /// Adds the lines of constants that it reads to those that its clause locks.
+    pub(crate) fn add_constant_lines(&self, locked: &mut Vec<(u8, u32)>) {
+        for line in self.constant_lines() {
+            if !locked.contains(&line) {
+                locked.push(line);
+            }
+        }
+    }
+
     /// How many units it keeps busy.
     pub fn filled_slots(&self) -> u32 {
         self.instructions.iter().map(|instruction| instruction.vector_demand().max(1)).sum()

@@ -62,7 +62,8 @@ pub struct Kernel {
     pub constant_buffers: Vec<Resource>,
     /// Its calls of `printf`.
     pub printf_formats: Vec<PrintfFormat>,
-    /// The control-flow program.
+    /// The control-flow program. Serde leaves it out: [`Program::encode`] stores a whole program.
+    #[serde(skip)]
     pub code: Vec<Instruction>,
 }
 

@@ -7,6 +7,7 @@
 
 mod alu;
 mod atomic;
+mod binary;
 mod control;
 pub mod diagnostic;
 mod kernel;
@@ -17,12 +18,14 @@ mod opcode;
 pub mod rules;
 pub mod sampler;
 mod target;
+mod validate;
 mod word;
 
 pub use alu::{
     AluInstruction, Bundle, Channel, LdsOp, LdsQueue, Operand, Operation, Register, Slot, Source,
 };
 pub use atomic::AtomicOp;
+pub use binary::DecodeError;
 pub use control::{Control, Guard, Instruction, Position};
 pub use kernel::{
     AddressSpace, Argument, ArgumentKind, ConstantData, DataType, ImageAccess, ImageShape, Kernel,
@@ -35,4 +38,5 @@ pub use memory::{
 };
 pub use opcode::{AluOp, Feature, SemanticsVisitor, Unit};
 pub use target::{OpenClVersion, Target};
+pub use validate::{CodeIndex, InvalidProgram};
 pub use word::{CANONICAL_NAN, ValueType};
