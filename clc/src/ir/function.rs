@@ -239,6 +239,11 @@ impl Function {
         results
     }
 
+    /// Adds a one-word ALU operation at the end of `block`, with the position of its terminator.
+    pub fn append_alu(&mut self, block: BlockId, op: AluOp, operands: &[Value]) -> Value {
+        self.append(block, Operation::Alu(op), operands.into(), 1, self.blocks[block].position)[0]
+    }
+
     /// Puts at the end of `block` an instruction that the caller has taken out of its own.
     pub fn place(&mut self, block: BlockId, id: InstructionId) {
         self.instructions[id].block = block;

@@ -40,7 +40,7 @@ pub struct Emitter<'a> {
 impl<'a> Emitter<'a> {
     pub fn new(job: &'a mut Job, rules: Rules) -> Self {
         let mut numbered = FxHashMap::default();
-        numbered.reserve(job.function.blocks.iter().map(|block| block.instructions.len()).sum());
+        numbered.reserve(job.size());
         let mut emitter = Self {
             function: &mut job.function,
             cfg: &job.cfg,
@@ -161,7 +161,7 @@ impl<'a> Emitter<'a> {
         operands: &Values,
         results: usize,
     ) -> Result<Values, Facts> {
-        if !operation.is_pure() {
+        if !is_repeatable(operation) {
             return Err(result_facts(operation, &[]));
         }
         if let Some(constants) = self.function.fold(operation, operands) {
@@ -199,7 +199,7 @@ impl<'a> Emitter<'a> {
 
     fn record(&mut self, id: InstructionId, facts: Facts) {
         let instruction = &self.function.instructions[id];
-        if instruction.operation.is_pure() {
+        if is_repeatable(instruction.operation) {
             self.numbered.insert((instruction.operation, instruction.operands.clone()), id);
         }
         if let &[result] = instruction.results.as_slice() {
@@ -237,4 +237,10 @@ impl<'a> Emitter<'a> {
     pub fn are_disjoint(&self, a: Value, b: Value) -> bool {
         self.facts(a).zeros | self.facts(b).zeros == u32::MAX
     }
+}
+
+/// Whether the same operands always give the same results. A kernel cannot write an image that it
+/// reads.
+fn is_repeatable(operation: Operation) -> bool {
+    !operation.has_effect() && !matches!(operation, Operation::Load(_))
 }

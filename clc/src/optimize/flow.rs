@@ -4,7 +4,7 @@
 //! longer meet between the inner loop and a barrier in the outer one.
 
 use super::job::Job;
-use crate::ir::{BlockId, Function, Terminator};
+use crate::ir::{Block, BlockId, Edge, Function, Terminator};
 
 /// Joins each block to its only predecessor, where that has no other successor.
 pub fn merge_blocks(job: &mut Job) -> bool {
@@ -28,13 +28,20 @@ pub fn absorb_successor(function: &mut Function, block: BlockId) {
     let Terminator::Jump(edge) = std::mem::take(&mut function.blocks[block].terminator) else {
         unreachable!("{block} does not end in a jump");
     };
-    function.move_body(edge.target, block);
-    let successor = std::mem::take(&mut function.blocks[edge.target]);
-    for (parameter, argument) in successor.parameters.into_iter().zip(edge.arguments) {
-        function.replace(parameter, argument);
-    }
+    let successor = take_over(function, block, &edge);
     function.blocks[block].terminator = successor.terminator;
     function.blocks[block].position = successor.position;
+}
+
+/// Moves the instructions that only `edge` leads to into its source `block`, and gives what is left
+/// of their block.
+pub fn take_over(function: &mut Function, block: BlockId, edge: &Edge) -> Block {
+    function.move_body(edge.target, block);
+    let emptied = std::mem::take(&mut function.blocks[edge.target]);
+    for (&parameter, &argument) in emptied.parameters.iter().zip(&edge.arguments) {
+        function.replace(parameter, argument);
+    }
+    emptied
 }
 
 /// Leads edges past the blocks that only jump on.

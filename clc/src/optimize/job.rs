@@ -78,9 +78,9 @@ impl<'a> Job<'a> {
         self.function.apply_replacements();
     }
 
-    /// Whether the code has a loop of any shape.
-    pub fn has_cycle(&self) -> bool {
-        self.cfg.order().iter().any(|&block| self.cfg.starts_cycle(block))
+    /// How many instructions there are.
+    pub fn size(&self) -> usize {
+        self.function.blocks.iter().map(|block| block.instructions.len()).sum()
     }
 }
 

@@ -4,27 +4,35 @@
 
 mod algebra;
 mod analysis;
+mod barriers;
 mod dead_code;
 mod division;
 mod emitter;
 mod flow;
+mod fuse;
+mod if_convert;
 mod images;
 mod inline;
 mod job;
+mod lift;
+mod loops;
 mod memory;
+mod narrow;
+mod reassociate;
 mod rewrite;
 mod simplify;
 
 use job::{Context, Job};
 pub use job::{Error, ErrorKind};
-use memory::{layout, offsets, promote, resources};
+use loops::{hoist, rotate, strength, unroll, widen};
+use memory::{forward, layout, merge, offsets, promote, resources};
 use sim_isa::{Kernel, Target};
 
 use crate::ir::{Function, FunctionId, Module, verify};
 use crate::options::Options;
 
 /// How often promotion and unrolling may open the way for each other.
-const MAX_ROUNDS: usize = 12;
+const MAX_ROUNDS: usize = 20;
 
 /// Compiles the parameterless function `entry`. `kernel` brings the arguments and any required
 /// group size, and takes the layout of the variables and the number of dimensions.
@@ -48,19 +56,35 @@ fn passes(job: &mut Job) -> Result<(), Error> {
     improve(job, "fix inputs", simplify::fix_inputs)?;
     run(job, "simplify", simplify::everything)?;
     for _ in 0..MAX_ROUNDS {
-        if !improve(job, "promote", promote::fixed_offsets)? {
+        if !reshape(job, "promote", promote::fixed_offsets)?
+            && !reshape(job, "unroll", unroll::fully)?
+        {
             break;
         }
-        run(job, "simplify", simplify::everything)?;
     }
-    improve(job, "promote small arrays", promote::small_arrays)?;
+    reshape(job, "promote small arrays", promote::small_arrays)?;
     run(job, "bind images", images::bind)?;
     images::require_bound(job)?;
     run(job, "tag resources", resources::tag)?;
+    improve(job, "drop barriers", barriers::drop_for_one_wavefront)?;
+    reshape(job, "convert branches", if_convert::convert)?;
+    reshape(job, "widen loops", widen::partly)?;
     improve(job, "extract offsets", offsets::extract)?;
+    if improve(job, "forward loads", forward::loads)? {
+        reshape(job, "convert branches", if_convert::convert)?;
+    }
+    improve(job, "merge accesses", merge::neighbours)?;
+    reshape(job, "rotate loops", rotate::test_at_bottom)?;
     run(job, "expand divisions", division::expand_all)?;
+    improve(job, "hoist", hoist::invariants)?;
+    improve(job, "reduce strength", strength::reduce_addresses)?;
     layout::place_variables(job)?;
     run(job, "legalise offsets", offsets::legalise)?;
+    improve(job, "narrow", narrow::to_demanded_bits)?;
+    improve(job, "reassociate", reassociate::balance)?;
+    improve(job, "hoist", hoist::invariants)?;
+    improve(job, "fuse", fuse::compound_operations)?;
+    improve(job, "lift addresses", lift::addresses)?;
     run(job, "skip empty blocks", flow::skip_empty_blocks)?;
     Ok(())
 }
@@ -71,6 +95,15 @@ type Pass = fn(&mut Job) -> bool;
 /// Runs a pass that `-cl-opt-disable` leaves out.
 fn improve(job: &mut Job, name: &'static str, pass: Pass) -> Result<bool, Error> {
     if job.context.optimizing { run(job, name, pass) } else { Ok(false) }
+}
+
+/// Runs an optional pass whose result needs simplifying.
+fn reshape(job: &mut Job, name: &'static str, pass: Pass) -> Result<bool, Error> {
+    let changed = improve(job, name, pass)?;
+    if changed {
+        run(job, "simplify", simplify::everything)?;
+    }
+    Ok(changed)
 }
 
 fn run(job: &mut Job, name: &'static str, pass: Pass) -> Result<bool, Error> {

@@ -9,8 +9,9 @@ mod conditions;
 mod fields;
 mod float;
 
+pub use bitwise::as_flag;
 pub use conditions::plain_condition;
-pub use fields::Field;
+pub use fields::{Field, part_supplying};
 pub use float::SIGN_BIT;
 use sim_isa::AluOp;
 

@@ -1,10 +1,12 @@
 //! Which object each address derives from, and so which accesses may overlap.
 
 use index_vec::{IndexVec, index_vec};
+use indexmap::IndexMap;
 use sim_isa::{AluOp, ArgumentKind, Resource, launch};
 
 use crate::ir::{
-    Definition, Function, Input, Instruction, LocalVariableId, Operation, SlotId, Space, Value,
+    BlockId, Definition, Function, Input, Instruction, LocalVariableId, Operation, SlotId, Space,
+    Value,
 };
 use crate::optimize::job::{Context, Job};
 
@@ -192,6 +194,35 @@ impl Location {
     /// Whether other work-items can change it.
     pub fn is_shared(&self) -> bool {
         matches!(self.space, Space::Local | Space::Global)
+    }
+}
+
+/// A summary of what some blocks write.
+#[derive(Debug, Default)]
+pub struct Writes {
+    /// One write for each object.
+    samples: IndexMap<(Space, Option<Object>), Location>,
+    /// Whether any of their operations [`synchronises`].
+    pub synchronise: bool,
+}
+
+impl Writes {
+    pub fn of(function: &Function, provenance: &Provenance, blocks: &[BlockId]) -> Self {
+        let mut writes = Self::default();
+        for instruction in blocks.iter().flat_map(|&block| function.body(block)) {
+            writes.synchronise |= synchronises(instruction.operation);
+            if !matches!(instruction.operation, Operation::Load(_))
+                && let Some(location) = provenance.location(instruction)
+            {
+                writes.samples.insert((location.space, location.object), location);
+            }
+        }
+        writes
+    }
+
+    /// Whether they may write the object of `location`.
+    pub fn may_change(&self, location: &Location, context: &Context) -> bool {
+        self.samples.values().any(|written| written.may_share_object(location, context))
     }
 }
 
