@@ -6,6 +6,7 @@
 //! compiler's constant folder and the simulator alike.
 
 mod alu;
+mod assembly;
 mod atomic;
 mod binary;
 mod control;
@@ -24,6 +25,7 @@ mod word;
 pub use alu::{
     AluInstruction, Bundle, Channel, LdsOp, LdsQueue, Operand, Operation, Register, Slot, Source,
 };
+pub use assembly::{ListingLine, assemble, assemble_for};
 pub use atomic::AtomicOp;
 pub use binary::DecodeError;
 pub use control::{Control, Guard, Instruction, Position};
