@@ -1,1 +1,3 @@
 //! Reads workloads and drives a simulated GPU.
+
+pub mod printf;
