@@ -99,12 +99,9 @@ pub fn check(
     clauses: &Clauses,
     home: impl Fn(Variable) -> Register,
 ) -> Result<(), String> {
-    if let Some((id, _)) = code.preloaded.iter().find(|&&(id, register)| home(id) != register) {
-        return Err(format!("{id:?} has left the register that it starts in"));
-    }
-    let is_preloaded = |variable: &Variable| code.preloaded.iter().any(|(id, _)| id == variable);
+    let is_preloaded = |&variable: &Variable| code.preloaded.contains(&(variable, home(variable)));
     if !liveness.live_in[BlockId::new(0)].iter().all(is_preloaded) {
-        return Err("a variable is read before it is written".into());
+        return Err("a register is read before it is written".into());
     }
     for (id, block) in code.blocks.iter_enumerated() {
         let (live_in, live_out) = (&liveness.live_in[id], &liveness.live_out[id]);

@@ -20,6 +20,8 @@ mod schedule;
 mod select;
 mod spill;
 mod structure;
+#[cfg(test)]
+mod tests;
 
 use sim_isa::{Kernel, Register, Target};
 
@@ -33,8 +35,10 @@ use crate::ir::Function;
 
 /// The scheduler may always keep this many words alive: so few registers never limit occupancy.
 const FREE_WORDS: usize = 32;
-/// The smallest budget, which any one operation fits.
-const FEWEST_WORDS: usize = 10;
+/// The smallest budget. An operation that needs more words than this gets them.
+const FEWEST_WORDS: usize = 4;
+/// Rather than spill to use fewer registers than this, a kernel runs in smaller work-groups.
+const FEWEST_GPRS: u32 = 4;
 
 /// Why a kernel cannot be compiled for a target.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -125,7 +129,7 @@ impl<'a> Fitter<'a> {
             target,
             liveness,
             pressure: pressure.unwrap_or(0),
-            max_gprs: target.gpr_budget(group_size),
+            max_gprs: target.gpr_budget(group_size).max(FEWEST_GPRS.min(target.gpr_budget(1))),
             scratch_start: kernel.scratch_bytes,
         }
     }

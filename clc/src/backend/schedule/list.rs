@@ -132,7 +132,8 @@ impl Scheduler<'_> {
             self.problem.outlook.prospects[op as usize].deadline <= batch.phase
                 && self.progress.can_afford(op, Batch::reserve(Some(batch), op))
         };
-        self.progress.has_room(batch.words, batch.first)
+        self.progress.can_afford(batch.first, 0)
+            && self.progress.has_room(batch.words, batch.first)
             && (batch.count == CLAUSE_LENGTH
                 || !self.progress.ready(Kind::Alu).take(WINDOW).any(feeds_batch))
     }
