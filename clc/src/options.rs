@@ -1,40 +1,12 @@
 //! Build options, as `clBuildProgram`, `clCompileProgram` and `clLinkProgram` take them
 //! (OpenCL 1.2, 5.6.4 and 5.6.5).
 
-use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use sim_isa::OpenClVersion;
 
 use crate::source::Source;
-
-/// A version of the OpenCL C language.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Standard {
-    /// OpenCL C 1.0.
-    Cl10,
-    /// OpenCL C 1.1.
-    Cl11,
-    /// OpenCL C 1.2.
-    Cl12,
-}
-
-impl Standard {
-    /// The value of `__OPENCL_C_VERSION__`.
-    pub fn number(self) -> u32 {
-        match self {
-            Self::Cl10 => 100,
-            Self::Cl11 => 110,
-            Self::Cl12 => 120,
-        }
-    }
-}
-
-impl fmt::Display for Standard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "1.{}", self.number() / 10 % 10)
-    }
-}
 
 /// What to do with a warning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -111,7 +83,7 @@ pub struct Options {
     /// Headers held in memory, which `#include` finds by name before it looks at any folder.
     pub headers: Vec<Source>,
     /// `-cl-std`. Without it, the target's own version.
-    pub standard: Option<Standard>,
+    pub standard: Option<OpenClVersion>,
     /// `-w` and `-Werror`.
     pub warnings: Warnings,
     /// The floating-point options.
@@ -209,11 +181,11 @@ impl Options {
     }
 }
 
-fn standard(version: &str) -> Result<Standard, OptionError> {
+fn standard(version: &str) -> Result<OpenClVersion, OptionError> {
     match version.to_ascii_uppercase().as_str() {
-        "CL1.0" => Ok(Standard::Cl10),
-        "CL1.1" => Ok(Standard::Cl11),
-        "CL1.2" => Ok(Standard::Cl12),
+        "CL1.0" => Ok(OpenClVersion::V1_0),
+        "CL1.1" => Ok(OpenClVersion::V1_1),
+        "CL1.2" => Ok(OpenClVersion::V1_2),
         _ => Err(OptionError::Standard(version.to_owned())),
     }
 }

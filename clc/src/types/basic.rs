@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use sim_isa::ScalarType;
+
 /// An arithmetic type. `size_t` and its kin are the 32-bit integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Scalar {
@@ -95,6 +97,24 @@ impl Scalar {
     }
 }
 
+impl From<Scalar> for ScalarType {
+    fn from(scalar: Scalar) -> ScalarType {
+        match scalar {
+            Scalar::Char => Self::Char,
+            Scalar::Bool | Scalar::UChar => Self::Uchar,
+            Scalar::Short => Self::Short,
+            Scalar::UShort => Self::Ushort,
+            Scalar::Int => Self::Int,
+            Scalar::UInt => Self::Uint,
+            Scalar::Long => Self::Long,
+            Scalar::ULong => Self::Ulong,
+            Scalar::Half => Self::Half,
+            Scalar::Float => Self::Float,
+            Scalar::Double => Self::Double,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum AddressSpace {
     Private,
@@ -138,6 +158,15 @@ impl ImageKind {
             Self::Image2d => "image2d_t",
             Self::Image2dArray => "image2d_array_t",
             Self::Image3d => "image3d_t",
+        }
+    }
+
+    /// How many coordinates name a pixel, an array's layer included.
+    pub fn coordinates(self) -> usize {
+        match self {
+            Self::Image1d | Self::Image1dBuffer => 1,
+            Self::Image1dArray | Self::Image2d => 2,
+            Self::Image2dArray | Self::Image3d => 3,
         }
     }
 }

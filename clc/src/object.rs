@@ -1,0 +1,69 @@
+//! Compiled objects and libraries.
+//!
+//! Every call is inlined in the end, so there is no machine code to keep before the link. An object
+//! holds the checked source with all that it included, and needs no file again.
+
+use serde::{Deserialize, Serialize};
+
+use crate::options::Options;
+use crate::source::Source;
+
+/// What a serialised object starts with. The last byte is the version of the format.
+const MAGIC: &[u8] = b"clsim object\0\x01";
+
+/// One or more translation units that compiled without error, ready for [`link`](crate::link).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Object {
+    pub(crate) units: Vec<Unit>,
+    is_library: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Unit {
+    pub source: Source,
+    pub options: Options,
+    /// The files that `#include` read from disk.
+    pub included: Vec<Source>,
+}
+
+/// Why bytes are not an [`Object`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ObjectError {
+    /// They are something else.
+    #[error("this is not an object that this version of clsim compiled")]
+    Foreign,
+    /// They start as one.
+    #[error("the compiled object is cut short or damaged")]
+    Damaged,
+}
+
+impl Object {
+    pub(crate) fn new(unit: Unit) -> Object {
+        Object { units: vec![unit], is_library: false }
+    }
+
+    /// The library that holds all of `objects`, as `-create-library` makes it.
+    pub fn library(objects: &[Object]) -> Object {
+        let units = objects.iter().flat_map(|object| object.units.iter().cloned()).collect();
+        Object { units, is_library: true }
+    }
+
+    /// Whether [`Self::library`] made it.
+    pub fn is_library(&self) -> bool {
+        self.is_library
+    }
+
+    /// The form for `CL_PROGRAM_BINARIES`.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        // Only a folder whose name is not Unicode cannot be written, and reading back refuses that.
+        postcard::to_extend(self, MAGIC.to_vec()).unwrap_or_else(|_| MAGIC.to_vec())
+    }
+
+    /// Reads what [`Self::to_bytes`] wrote.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Object, ObjectError> {
+        match postcard::take_from_bytes(bytes.strip_prefix(MAGIC).ok_or(ObjectError::Foreign)?) {
+            Ok((object, [])) => Ok(object),
+            _ => Err(ObjectError::Damaged),
+        }
+    }
+}
