@@ -131,10 +131,12 @@ impl Tree {
                 bytes.resize(self.types.size(ty) as usize, 0);
                 lanes_from_bytes(&bytes, ty)
             }
-            ExpressionKind::Vector(parts) => parts.iter().try_fold(Lanes::new(), |mut all, &part| {
-                all.extend(self.lanes(part)?);
-                Some(all)
-            }),
+            ExpressionKind::Vector(parts) => {
+                parts.iter().try_fold(Lanes::new(), |mut all, &part| {
+                    all.extend(self.lanes(part)?);
+                    Some(all)
+                })
+            }
             &ExpressionKind::Negate(operand) if scalar.is_float() => {
                 each(operand, &|lane| lane ^ 1 << (scalar.bits() - 1))
             }
@@ -148,7 +150,9 @@ impl Tree {
                 let sign = self[condition].ty().element().bits() - 1;
                 let choices = self.lanes(yes)?.into_iter().zip(self.lanes(no)?);
                 let lanes = self.lanes(condition)?.into_iter().zip(choices);
-                Some(lanes.map(|(c, (yes, no))| if c >> sign & 1 == 1 { yes } else { no }).collect())
+                Some(
+                    lanes.map(|(c, (yes, no))| if c >> sign & 1 == 1 { yes } else { no }).collect(),
+                )
             }
             _ => None,
         }
@@ -244,8 +248,9 @@ impl Tree {
         let lanes = lanes_from_bytes(&data.bytes[offset as usize..], ty)?;
         match data.addresses.range(offset.saturating_sub(3)..offset + self.types.size(ty)).next() {
             None => Some(Known::Lanes(lanes)),
-            Some((&at, &variable)) => (at == offset && ty.is_pointer())
-                .then(|| Known::Address(variable, lanes[0] as u32)),
+            Some((&at, &variable)) => {
+                (at == offset && ty.is_pointer()).then(|| Known::Address(variable, lanes[0] as u32))
+            }
         }
     }
 
@@ -269,7 +274,9 @@ impl Tree {
                     data.write(base + offset, std::iter::repeat_n(0, bytes as usize), []);
                 }
                 InitializerStep::Store { offset, value } => match &self[value].kind {
-                    ExpressionKind::Initialized(_, inner) => self.fill(data, base + offset, inner)?,
+                    ExpressionKind::Initialized(_, inner) => {
+                        self.fill(data, base + offset, inner)?
+                    }
                     _ => self.store(data, base + offset, value).ok_or(value)?,
                 },
             }
@@ -288,7 +295,9 @@ impl Tree {
         }
         match self.evaluate(value)? {
             Known::Lanes(lanes) => data.write(at, lanes_to_bytes(&lanes, ty.element()), []),
-            Known::Address(variable, offset) => data.write(at, offset.to_le_bytes(), [(0, variable)]),
+            Known::Address(variable, offset) => {
+                data.write(at, offset.to_le_bytes(), [(0, variable)])
+            }
         }
         Some(())
     }

@@ -78,8 +78,13 @@ pub fn build(source: &Source, options: &Options, target: &Target) -> Result<Outp
 }
 
 /// Checks one source and keeps it for [`link`], as `clCompileProgram` does.
-pub fn compile(source: &Source, options: &Options, target: &Target) -> Result<Compiled, Diagnostics> {
-    let (included, warnings) = pipeline::run(target, |pipeline| pipeline.add_source(source, options))?;
+pub fn compile(
+    source: &Source,
+    options: &Options,
+    target: &Target,
+) -> Result<Compiled, Diagnostics> {
+    let (included, warnings) =
+        pipeline::run(target, |pipeline| pipeline.add_source(source, options))?;
     let unit = object::Unit { source: source.clone(), options: options.clone(), included };
     Ok(Compiled { object: Object::new(unit), warnings })
 }

@@ -97,7 +97,8 @@ fn link_functions(build: &Build, links: &mut Links) -> Result<()> {
     }
     for id in visible().filter(|&id| functions[id].body.is_none()) {
         let Some(&found) = definitions.get(&key(id)) else { continue };
-        let signature = |id: FunctionId| functions[id].parameters.iter().chain([&functions[id].result]);
+        let signature =
+            |id: FunctionId| functions[id].parameters.iter().chain([&functions[id].result]);
         if signature(id).count() != signature(found).count()
             || !signature(id).zip(signature(found)).all(|(&a, &b)| is_alike(build, a, b))
         {
@@ -156,7 +157,8 @@ fn lower_callees(build: &mut Build, lowering: &mut Lowering, target: &Target) ->
             Some(id) => Some(id),
             None => built_in(build, name, &parameters, declared, target)?,
         };
-        let Some((id, body)) = id.and_then(|id| Some((id, build.tree.functions[id].body.as_ref()?)))
+        let Some((id, body)) =
+            id.and_then(|id| Some((id, build.tree.functions[id].body.as_ref()?)))
         else {
             fail!(span, "`{}` is declared, but never defined", &build.context.symbols[name]);
         };
@@ -175,9 +177,11 @@ fn built_in(
     declared: Option<FunctionId>,
     target: &Target,
 ) -> Result<Option<FunctionId>> {
-    let found = Checker::new(build, Dialect::of_library(target), true).find_built_in(name, parameters);
+    let found =
+        Checker::new(build, Dialect::of_library(target), true).find_built_in(name, parameters);
     let functions = &build.tree.functions;
-    let fits = |&id: &FunctionId| declared.is_none_or(|own| functions[own].result == functions[id].result);
+    let fits =
+        |&id: &FunctionId| declared.is_none_or(|own| functions[own].result == functions[id].result);
     let Some(id) = found.filter(fits) else { return Ok(None) };
     if let (Some(overload), None) = (&functions[id].built_in, &functions[id].body) {
         parse::built_in(build, id, &overload.source(), target)?;
@@ -190,7 +194,11 @@ fn lower_constants(build: &Build, lowering: &mut Lowering) -> Result<()> {
     while let Some((&id, &span)) = lowering.constants.get_index(lowering.module.data.len()) {
         let variable = &build.tree.variables[id];
         let Some(data) = &variable.data else {
-            fail!(span, "`{}` is declared, but never defined", &build.context.symbols[variable.name]);
+            fail!(
+                span,
+                "`{}` is declared, but never defined",
+                &build.context.symbols[variable.name]
+            );
         };
         let relocate = |(&offset, &target)| (offset, lowering.want_constant(target, variable.span));
         let relocations = data.addresses.iter().map(relocate).collect();
@@ -209,7 +217,8 @@ fn refuse_recursion(lowering: &Lowering) -> Result<()> {
     }
     let call = (calls.edge_references())
         .find(|call| component[call.source().index()] == component[call.target().index()]);
-    let (callee, span) = call.map_or((cycle.node_id(), Span::NONE), |call| (call.target(), *call.weight()));
+    let (callee, span) =
+        call.map_or((cycle.node_id(), Span::NONE), |call| (call.target(), *call.weight()));
     let name = &lowering.module.functions[callee.index()].name;
     fail!(span, "this call of `{name}` is recursive, which OpenCL C does not allow")
 }

@@ -61,7 +61,12 @@ impl Pipeline<'_> {
         self.translate(&unit.source, &unit.options, &mut Includes::sealed(&unit.included))
     }
 
-    fn translate(&mut self, source: &Source, options: &Options, includes: &mut Includes) -> Result<()> {
+    fn translate(
+        &mut self,
+        source: &Source,
+        options: &Options,
+        includes: &mut Includes,
+    ) -> Result<()> {
         let dialect = Dialect::new(options, self.target)?;
         let unit = preprocess(&mut self.build.context, source, options, dialect, includes);
         self.stop_after_errors()?;

@@ -88,7 +88,12 @@ pub(crate) enum ExpressionKind {
     Comma(ExpressionId, ExpressionId),
     Assign(ExpressionId, ExpressionId),
     /// `+=`, `++` and their kin. `result` is made of [`Self::OldValue`] and [`Self::Operand`].
-    Update { target: ExpressionId, operand: ExpressionId, result: ExpressionId, yields_old: bool },
+    Update {
+        target: ExpressionId,
+        operand: ExpressionId,
+        result: ExpressionId,
+        yields_old: bool,
+    },
     OldValue,
     Operand,
     Call(FunctionId, Vec<ExpressionId>),
@@ -104,8 +109,14 @@ impl ExpressionKind {
         use ExpressionKind::*;
         match self {
             Constant(_) | Variable(_) | OldValue | Operand => SmallVec::new(),
-            Dereference(a) | Member(a, _) | Swizzle(a, _) | AddressOf(a) | Convert(a)
-            | Reinterpret(a) | Negate(a) | Complement(a) => SmallVec::from_slice(&[*a]),
+            Dereference(a)
+            | Member(a, _)
+            | Swizzle(a, _)
+            | AddressOf(a)
+            | Convert(a)
+            | Reinterpret(a)
+            | Negate(a)
+            | Complement(a) => SmallVec::from_slice(&[*a]),
             Component(a, b) | Binary(_, a, b) | Comma(a, b) | Assign(a, b) => {
                 SmallVec::from_slice(&[*a, *b])
             }

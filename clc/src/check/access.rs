@@ -64,7 +64,8 @@ impl Checker<'_> {
     ) -> Result<ExpressionId> {
         use ExpressionKind::{Component, Initialized, Member, Swizzle, Variable};
         let mut root = place;
-        while let Member(outer, _) | Swizzle(outer, _) | Component(outer, _) = self.tree[root].kind {
+        while let Member(outer, _) | Swizzle(outer, _) | Component(outer, _) = self.tree[root].kind
+        {
             root = outer;
         }
         if let Variable(id) | Initialized(id, _) = self.tree[root].kind {

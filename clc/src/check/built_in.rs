@@ -46,7 +46,8 @@ impl Checker<'_> {
                 Lookup::Unavailable(need) => Family { lacks: Some(need), ..Family::default() },
                 Lookup::Found(overloads) => {
                     let lists = overloads.iter().map(|overload| &overload.parameters);
-                    let lists = lists.map(|list| list.iter().map(|&t| types.intern_basic(t)).collect());
+                    let lists =
+                        lists.map(|list| list.iter().map(|&t| types.intern_basic(t)).collect());
                     Family { parameters: lists.collect(), overloads, lacks: None }
                 }
             }

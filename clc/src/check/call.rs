@@ -40,8 +40,11 @@ impl Checker<'_> {
         if parameters.len() != arguments.len() {
             let (wanted, given) = (parameters.len(), arguments.len());
             let plural = if wanted == 1 { "" } else { "s" };
-            return Err(Problem::new(span, format!("`{text}` takes {wanted} argument{plural}, not {given}"))
-                .note(self.tree.functions[function].span, "it is declared here"));
+            return Err(Problem::new(
+                span,
+                format!("`{text}` takes {wanted} argument{plural}, not {given}"),
+            )
+            .note(self.tree.functions[function].span, "it is declared here"));
         }
         for (argument, parameter) in arguments.iter_mut().zip(parameters) {
             *argument = self.convert_implicitly(*argument, parameter)?;

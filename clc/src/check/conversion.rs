@@ -147,7 +147,9 @@ impl Checker<'_> {
             _ => id = self.convert_implicitly(id, to)?,
         }
         let result = match self.convert(id, to)? {
-            same if self.tree[same].is_lvalue => self.value(ExpressionKind::Convert(same), to, span)?,
+            same if self.tree[same].is_lvalue => {
+                self.value(ExpressionKind::Convert(same), to, span)?
+            }
             converted => converted,
         };
         self.tree.expressions[result].span = span;

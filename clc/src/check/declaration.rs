@@ -10,8 +10,8 @@ use crate::limits;
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::tree::{
-    Data, ExpressionId, ExpressionKind, Initializer, KernelAttributes, Linkage, Statement, Variable,
-    VariableId,
+    Data, ExpressionId, ExpressionKind, Initializer, KernelAttributes, Linkage, Statement,
+    Variable, VariableId,
 };
 use crate::types::{AddressSpace, Qualified, Scalar, Type};
 
@@ -69,7 +69,12 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn new_variable(&mut self, name: Symbol, object: Qualified, span: Span) -> VariableId {
+    pub(super) fn new_variable(
+        &mut self,
+        name: Symbol,
+        object: Qualified,
+        span: Span,
+    ) -> VariableId {
         self.tree.variables.push(Variable {
             name,
             object,
@@ -174,7 +179,9 @@ impl Checker<'_> {
         let Some(syntax) = syntax else {
             if declaration.storage != StorageClass::Extern {
                 self.layout(object.ty, name.span)?;
-                if object.space() == AddressSpace::Constant && self.tree.variables[id].data.is_none() {
+                if object.space() == AddressSpace::Constant
+                    && self.tree.variables[id].data.is_none()
+                {
                     fail!(name.span, "a `constant` variable needs an initialiser");
                 }
             }

@@ -16,7 +16,9 @@ impl Checker<'_> {
         match (object.ty, object.space()) {
             (Type::Void, _) => fail!(span, "a parameter cannot be `void`"),
             (Type::Number(Scalar::Half, _), _) => return Err(no_half_arithmetic(span)),
-            (Type::Image(..) | Type::Sampler, _) | (_, AddressSpace::Private) => object.space = None,
+            (Type::Image(..) | Type::Sampler, _) | (_, AddressSpace::Private) => {
+                object.space = None
+            }
             (_, space) => fail!(span, "only what a parameter points to can be `{}`", space.name()),
         }
         Ok(object)
@@ -57,7 +59,8 @@ impl Checker<'_> {
             namesakes.push(self.tree.functions.next_idx());
             return Ok(self.tree.functions.push(new));
         };
-        self.redeclare(id, new).map_err(|fault| self.conflict(name, fault, self.tree.functions[id].span))
+        self.redeclare(id, new)
+            .map_err(|fault| self.conflict(name, fault, self.tree.functions[id].span))
     }
 
     fn redeclare(
@@ -105,7 +108,8 @@ impl Checker<'_> {
     fn check_kernel_parameter(&self, parameter: &Parameter) -> Result<()> {
         const SIZED_BY_DEVICE: [&str; 4] = ["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"];
         let Parameter { object, span, ref type_name, .. } = *parameter;
-        if matches!(object.ty, Type::BOOL | Type::Event) || SIZED_BY_DEVICE.contains(&&**type_name) {
+        if matches!(object.ty, Type::BOOL | Type::Event) || SIZED_BY_DEVICE.contains(&&**type_name)
+        {
             return Err(Problem::new(span, format!("a kernel cannot take a `{type_name}`"))
                 .help("the host cannot know its size: use a type such as `uint`"));
         }

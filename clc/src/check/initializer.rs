@@ -74,7 +74,9 @@ impl Checker<'_> {
         let mut plan = Plan::default();
         let whole = Part { ty, offset: 0 };
         match *syntax {
-            InitializerSyntax::List(ref items, span) => self.braces(&mut plan, whole, items, span)?,
+            InitializerSyntax::List(ref items, span) => {
+                self.braces(&mut plan, whole, items, span)?
+            }
             InitializerSyntax::Value(value) => self.store_whole(&mut plan, whole, value)?,
         }
         if let Some((element, _)) = open_array {
@@ -154,8 +156,12 @@ impl Checker<'_> {
             Some((designators, first)) if !designators.is_empty() => {
                 fail!(first.span(self), "a `{}` has no members to name", self.type_name(whole.ty))
             }
-            Some((_, InitializerSyntax::List(inner, span))) => self.braces(plan, whole, inner, *span)?,
-            Some(&(_, InitializerSyntax::Value(first))) => self.leaf(plan, whole, first, &mut items)?,
+            Some((_, InitializerSyntax::List(inner, span))) => {
+                self.braces(plan, whole, inner, *span)?
+            }
+            Some(&(_, InitializerSyntax::Value(first))) => {
+                self.leaf(plan, whole, first, &mut items)?
+            }
             None => {
                 let zero = self.integer(0, Scalar::Int, span)?;
                 self.store(plan, whole, zero)?;
@@ -181,15 +187,22 @@ impl Checker<'_> {
         let (wanted, span) = (usize::from(part.ty.lanes().1), self.span(first));
         let width = |this: &Self, value| usize::from(this.ty(value).lanes().1);
         let (mut values, mut found) = (vec![first], width(self, first));
-        while let Some(&(_, InitializerSyntax::Value(value))) = rest.next_if(|(designators, item)| {
-            found < wanted && designators.is_empty() && matches!(item, InitializerSyntax::Value(_))
-        }) {
+        while let Some(&(_, InitializerSyntax::Value(value))) =
+            rest.next_if(|(designators, item)| {
+                found < wanted
+                    && designators.is_empty()
+                    && matches!(item, InitializerSyntax::Value(_))
+            })
+        {
             values.push(value);
             found += width(self, value);
         }
         if found < wanted && !values.iter().all(|&value| self.is_zero(value)) {
             let name = self.type_name(part.ty);
-            self.warn(span, format!("this `{name}` gets {found} of its components; the rest are 0"));
+            self.warn(
+                span,
+                format!("this `{name}` gets {found} of its components; the rest are 0"),
+            );
         }
         values.extend(vec![self.integer(0, Scalar::Int, span)?; wanted.saturating_sub(found)]);
         let vector = self.vector(part.ty, &values, span)?;
@@ -250,7 +263,11 @@ impl Checker<'_> {
                         && self.string_for(part.ty, value).is_none() =>
                 {
                     if self.tree.types.size(part.ty) == 0 {
-                        fail!(span, "an empty `{}` needs braces of its own", self.type_name(part.ty));
+                        fail!(
+                            span,
+                            "an empty `{}` needs braces of its own",
+                            self.type_name(part.ty)
+                        );
                     }
                     cursor.push(Level { whole: part, index: 0 });
                 }

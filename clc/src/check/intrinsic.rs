@@ -90,7 +90,8 @@ impl Checker<'_> {
                 (Intrinsic::ImageWord(word), Type::UINT, vec![ty(0)?, Type::UINT])
             }
             _ => {
-                let input = work_item_input(name, literal(0).filter(|d| (0..3).contains(d))? as u8)?;
+                let input =
+                    work_item_input(name, literal(0).filter(|d| (0..3).contains(d))? as u8)?;
                 (Intrinsic::Input(input), Type::UINT, vec![Type::UINT])
             }
         })

@@ -32,7 +32,12 @@ fn common_type(left: Type, right: Type) -> Option<Type> {
 
 impl Checker<'_> {
     /// `+`, `-`, `~` or `!`.
-    pub fn unary(&mut self, sign: Punctuator, id: ExpressionId, span: Span) -> Result<ExpressionId> {
+    pub fn unary(
+        &mut self,
+        sign: Punctuator,
+        id: ExpressionId,
+        span: Span,
+    ) -> Result<ExpressionId> {
         let id = self.operand(id)?;
         let id = self.promote(id)?;
         let ty = self.ty(id);
@@ -114,7 +119,10 @@ impl Checker<'_> {
         }
         let (left, right) = (self.convert(left, common)?, self.convert(right, common)?);
         let divides = matches!(operator, BinaryOperator::Divide | BinaryOperator::Remainder);
-        if divides && common.is_integer() && matches!(self.tree[right].kind, ExpressionKind::Constant(0)) {
+        if divides
+            && common.is_integer()
+            && matches!(self.tree[right].kind, ExpressionKind::Constant(0))
+        {
             self.warn(span, "this divides by zero");
         }
         let ty = if operator.is_comparison() { truth_type(common) } else { common };
@@ -182,7 +190,12 @@ impl Checker<'_> {
         self.value(ExpressionKind::Binary(operator, pointer, bytes), self.ty(pointer), span)
     }
 
-    fn distance(&mut self, to: ExpressionId, from: ExpressionId, span: Span) -> Result<ExpressionId> {
+    fn distance(
+        &mut self,
+        to: ExpressionId,
+        from: ExpressionId,
+        span: Span,
+    ) -> Result<ExpressionId> {
         self.pointees(self.ty(from), self.ty(to), span)?;
         let stride = self.stride(to)?;
         if stride != self.stride(from)? {
@@ -230,7 +243,8 @@ impl Checker<'_> {
             Some(yes) => self.operand(yes)?,
             None => {
                 let object = self.ty(condition).into();
-                let saved = ExpressionKind::Variable(self.new_variable(Symbol::EMPTY, object, span));
+                let saved =
+                    ExpressionKind::Variable(self.new_variable(Symbol::EMPTY, object, span));
                 let saved = self.add(saved, object, true, span)?;
                 condition = self.assign(saved, condition, span)?;
                 saved
@@ -241,7 +255,11 @@ impl Checker<'_> {
             Type::Number(scalar, lanes @ 2..) if scalar.is_integer() => {
                 let ty = self.common_choice(yes, no, span)?;
                 if !matches!(ty, Type::Number(_, count) if count == 1 || count == lanes) {
-                    fail!(span, "a condition with {lanes} components cannot choose a `{}`", self.type_name(ty));
+                    fail!(
+                        span,
+                        "a condition with {lanes} components cannot choose a `{}`",
+                        self.type_name(ty)
+                    );
                 }
                 // Scalars of one type are not promoted: they stay as wide as the condition's lanes.
                 let ty = if self.ty(yes) == self.ty(no) { self.ty(yes) } else { ty };

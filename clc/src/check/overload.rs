@@ -74,7 +74,8 @@ impl Checker<'_> {
         let best_ranks: SmallVec<[_; 4]> = (0..arguments.len())
             .map(|at| viable.iter().map(|(_, fits)| fits[at].rank).min())
             .collect();
-        let is_outdone = |fits: &[Fit]| fits.iter().zip(&best_ranks).any(|(f, &r)| Some(f.rank) > r);
+        let is_outdone =
+            |fits: &[Fit]| fits.iter().zip(&best_ranks).any(|(f, &r)| Some(f.rank) > r);
         let merit = |fits: &[Fit]| (is_outdone(fits), loss(fits));
         let Some((index, fits)) = viable.iter().min_by_key(|(_, fits)| merit(fits)) else {
             return Choice::None;

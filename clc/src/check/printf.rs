@@ -27,7 +27,11 @@ fn conversions(format: &[u8]) -> Vec<u8> {
 }
 
 impl Checker<'_> {
-    pub(super) fn printf(&mut self, arguments: &[ExpressionId], span: Span) -> Result<ExpressionId> {
+    pub(super) fn printf(
+        &mut self,
+        arguments: &[ExpressionId],
+        span: Span,
+    ) -> Result<ExpressionId> {
         let Some(format) = arguments.first().and_then(|&first| self.tree.evaluate_string(first))
         else {
             fail!(span, "the format of `printf` must be a string known at compile time");
@@ -52,7 +56,9 @@ impl Checker<'_> {
         let space = self.tree.types.pointee(ty).map(|pointee| pointee.space());
         match ty {
             _ if is_text && space == Some(AddressSpace::Constant) => Ok(PrintfArgument::Text),
-            _ if is_text => fail!(span, "`%s` takes a string literal, not `{}`", self.type_name(ty)),
+            _ if is_text => {
+                fail!(span, "`%s` takes a string literal, not `{}`", self.type_name(ty))
+            }
             Type::Number(..) | Type::Pointer(_) => {
                 Ok(PrintfArgument::Value { scalar: ty.element().into(), count: ty.lanes().1 })
             }

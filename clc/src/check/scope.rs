@@ -176,7 +176,8 @@ impl Checker<'_> {
         declared.sort_unstable();
         let known = declared.into_iter().map(|symbol| self.text(symbol).to_owned()).chain(others);
         let text = self.text(name.symbol);
-        Problem::new(name.span, format!("cannot find the {what} `{text:.100}`")).suggest(text, known)
+        Problem::new(name.span, format!("cannot find the {what} `{text:.100}`"))
+            .suggest(text, known)
     }
 
     pub fn unknown_type(&self, name: Name) -> Problem {

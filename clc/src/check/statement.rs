@@ -93,12 +93,14 @@ impl Checker<'_> {
         let mut parameters = Vec::with_capacity(list.len());
         for Parameter { name, object, type_name, span } in list {
             self.layout(object.ty, span)?;
-            let variable = self.new_variable(name.map_or(Symbol::EMPTY, |n| n.symbol), object, span);
+            let variable =
+                self.new_variable(name.map_or(Symbol::EMPTY, |n| n.symbol), object, span);
             name.map_or(Ok(()), |name| self.bind_new(name, Binding::Variable(variable)))?;
             parameters.push((variable, type_name));
         }
         let (named_labels, enclosing) = Default::default();
-        self.function = Some(OpenFunction { id, parameters, label_count: 0, named_labels, enclosing });
+        self.function =
+            Some(OpenFunction { id, parameters, label_count: 0, named_labels, enclosing });
         Ok(())
     }
 
@@ -114,7 +116,8 @@ impl Checker<'_> {
             }
         }
         let (math, may_contract) = (self.dialect.math, may_contract && !self.is_library);
-        self.tree.functions[id].body = Some(Body { parameters, statements, end, math, may_contract });
+        self.tree.functions[id].body =
+            Some(Body { parameters, statements, end, math, may_contract });
     }
 
     /// Opens a loop, and returns where `continue` and `break` go.
@@ -208,7 +211,11 @@ impl Checker<'_> {
         fail!(span, "`continue` is not in a loop")
     }
 
-    pub fn return_statement(&mut self, value: Option<ExpressionId>, span: Span) -> Result<Statement> {
+    pub fn return_statement(
+        &mut self,
+        value: Option<ExpressionId>,
+        span: Span,
+    ) -> Result<Statement> {
         let id = self.open_function(span)?.id;
         let value = match (value, self.tree.functions[id].result) {
             (None, Type::Void) => None,
@@ -236,7 +243,8 @@ impl Checker<'_> {
             _ => None,
         };
         statements.truncate(statements.len() - usize::from(last.is_some()));
-        let deepest = self.tree.expressions.raw[first.index()..].iter().map(|inner| inner.depth).max();
+        let deepest =
+            self.tree.expressions.raw[first.index()..].iter().map(|inner| inner.depth).max();
         let ty = last.map_or(Type::Void, |last| self.ty(last));
         let id = self.value(ExpressionKind::Statements(statements, last), ty, span)?;
         self.set_depth(id, deepest.unwrap_or(0) + 1)

@@ -25,6 +25,6 @@ pub use instruction::{
     LocalVariableId, Operation, Pseudo, SlotId, Space, Terminator, Value, Values,
 };
 pub use loops::{Loop, LoopId, Loops};
-pub use module::{Data, Declaration, LocalVariable, Module};
+pub use module::{Data, LocalVariable, Module};
 pub use variables::{Variable, Variables};
 pub use verify::{Malformed, verify};

@@ -124,6 +124,9 @@ impl Keyword {
     pub fn begins_declaration(self) -> bool {
         use Keyword::*;
         self.begins_type()
-            || matches!(self, Typedef | Extern | Static | Automatic | Inline | Kernel | StaticAssert)
+            || matches!(
+                self,
+                Typedef | Extern | Static | Automatic | Inline | Kernel | StaticAssert
+            )
     }
 }

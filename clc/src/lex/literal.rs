@@ -65,8 +65,9 @@ fn float(text: &str) -> Number<'_> {
 /// The value of a floating literal's digits, correctly rounded to `float` or `double`.
 pub(crate) fn float_value(digits: &str, scalar: Scalar) -> Option<f64> {
     match digits.strip_prefix("0x").or_else(|| digits.strip_prefix("0X")) {
-        Some(hex) if scalar == Scalar::Float => hex_float(hex, f32::MANTISSA_DIGITS, -149)
-            .map(|value| f64::from(value as f32)),
+        Some(hex) if scalar == Scalar::Float => {
+            hex_float(hex, f32::MANTISSA_DIGITS, -149).map(|value| f64::from(value as f32))
+        }
         Some(hex) => hex_float(hex, f64::MANTISSA_DIGITS, -1074),
         None if scalar == Scalar::Float => digits.parse::<f32>().ok().map(f64::from),
         None => digits.parse().ok(),

@@ -38,7 +38,8 @@ impl Lowerer<'_> {
 
     /// Not zero where the highest bit of an integer is set.
     pub(super) fn top_bit(&mut self, lane: &[Value], scalar: Scalar) -> Value {
-        let (top, zero) = (self.wrap(lane[lane.len() - 1], scalar.signed()), self.builder.constant(0));
+        let (top, zero) =
+            (self.wrap(lane[lane.len() - 1], scalar.signed()), self.builder.constant(0));
         self.op(AluOp::SetGtInt, zero, top)
     }
 
@@ -69,7 +70,13 @@ impl Lowerer<'_> {
         self.builder.alu(row[column], &a.iter().chain(b).copied().collect::<Values>())
     }
 
-    fn compare_long(&mut self, operator: BinaryOperator, a: &[Value], b: &[Value], scalar: Scalar) -> Value {
+    fn compare_long(
+        &mut self,
+        operator: BinaryOperator,
+        a: &[Value],
+        b: &[Value],
+        scalar: Scalar,
+    ) -> Value {
         let upper = if scalar.is_signed() { Scalar::Int } else { Scalar::UInt };
         let low = self.compare(operator, &a[..1], &b[..1], Scalar::UInt);
         let high = self.compare(operator, &a[1..], &b[1..], upper);
@@ -97,13 +104,21 @@ impl Lowerer<'_> {
             And => bitwise(AluOp::And),
             Or => bitwise(AluOp::Or),
             Xor => bitwise(AluOp::Xor),
-            _ if scalar.bits() == 64 => return self.on_longs(operator, [a[0], a[1]], [b[0], b[1]], scalar),
+            _ if scalar.bits() == 64 => {
+                return self.on_longs(operator, [a[0], a[1]], [b[0], b[1]], scalar);
+            }
             _ => return smallvec![self.on_words(operator, a[0], b[0], scalar)],
         };
         words.map(|(op, a, b)| self.op(op, a, b)).collect()
     }
 
-    fn on_words(&mut self, operator: BinaryOperator, a: Value, mut b: Value, scalar: Scalar) -> Value {
+    fn on_words(
+        &mut self,
+        operator: BinaryOperator,
+        a: Value,
+        mut b: Value,
+        scalar: Scalar,
+    ) -> Value {
         if operator.is_shift() && scalar.bits() < 32 {
             b = self.builder.alu_immediate(AluOp::And, b, scalar.bits() - 1);
         }
@@ -116,14 +131,21 @@ impl Lowerer<'_> {
             ShiftLeft => self.op(AluOp::Shl, a, b),
             ShiftRight => return self.op(shift_right(scalar), a, b),
             _ => {
-                let division = Division { signed: scalar.is_signed(), remainder: operator == Remainder };
+                let division =
+                    Division { signed: scalar.is_signed(), remainder: operator == Remainder };
                 self.builder.divide(division, a, b)
             }
         };
         self.wrap(result, scalar)
     }
 
-    fn on_longs(&mut self, operator: BinaryOperator, a: [Value; 2], b: [Value; 2], scalar: Scalar) -> Values {
+    fn on_longs(
+        &mut self,
+        operator: BinaryOperator,
+        a: [Value; 2],
+        b: [Value; 2],
+        scalar: Scalar,
+    ) -> Values {
         match operator {
             Add | Subtract => {
                 let (op, overflow) = match operator {
@@ -157,15 +179,25 @@ impl Lowerer<'_> {
             None => {
                 let halved = self.builder.alu_immediate(AluOp::ShrUint, low, 1);
                 let rest = self.builder.alu(AluOp::Not, &[count]);
-                let parts = [self.op(AluOp::Shl, high, count), self.op(AluOp::ShrUint, halved, rest)];
+                let parts =
+                    [self.op(AluOp::Shl, high, count), self.op(AluOp::ShrUint, halved, rest)];
                 self.builder.alu(AluOp::Or, &parts)
             }
         };
-        let (is_far, zero) = (self.builder.alu_immediate(AluOp::And, count, 32), self.builder.constant(0));
-        smallvec![self.builder.select(is_far, zero, lower), self.builder.select(is_far, lower, upper)]
+        let (is_far, zero) =
+            (self.builder.alu_immediate(AluOp::And, count, 32), self.builder.constant(0));
+        smallvec![
+            self.builder.select(is_far, zero, lower),
+            self.builder.select(is_far, lower, upper)
+        ]
     }
 
-    fn shift_long_right(&mut self, [low, high]: [Value; 2], count: Value, scalar: Scalar) -> Values {
+    fn shift_long_right(
+        &mut self,
+        [low, high]: [Value; 2],
+        count: Value,
+        scalar: Scalar,
+    ) -> Values {
         let lower = self.builder.alu(AluOp::BitAlign, &[high, low, count]);
         let upper = self.op(shift_right(scalar), high, count);
         let fill = match scalar.is_signed() {
@@ -173,11 +205,23 @@ impl Lowerer<'_> {
             false => self.builder.constant(0),
         };
         let is_far = self.builder.alu_immediate(AluOp::And, count, 32);
-        smallvec![self.builder.select(is_far, upper, lower), self.builder.select(is_far, fill, upper)]
+        smallvec![
+            self.builder.select(is_far, upper, lower),
+            self.builder.select(is_far, fill, upper)
+        ]
     }
 
-    fn divide_long(&mut self, operator: BinaryOperator, a: [Value; 2], b: [Value; 2], scalar: Scalar) -> Values {
-        match self.known_lane(&b).filter(|divisor| scalar == Scalar::ULong && divisor.is_power_of_two()) {
+    fn divide_long(
+        &mut self,
+        operator: BinaryOperator,
+        a: [Value; 2],
+        b: [Value; 2],
+        scalar: Scalar,
+    ) -> Values {
+        match self
+            .known_lane(&b)
+            .filter(|divisor| scalar == Scalar::ULong && divisor.is_power_of_two())
+        {
             Some(divisor) if operator == Divide => {
                 let count = self.builder.constant(divisor.ilog2());
                 self.shift_long_right(a, count, scalar)
@@ -214,7 +258,13 @@ impl Lowerer<'_> {
         }
     }
 
-    fn on_floats(&mut self, operator: BinaryOperator, a: &[Value], b: &[Value], scalar: Scalar) -> Values {
+    fn on_floats(
+        &mut self,
+        operator: BinaryOperator,
+        a: &[Value],
+        b: &[Value],
+        scalar: Scalar,
+    ) -> Values {
         if operator == Divide {
             return self.divide_floats(a, b, scalar);
         }
@@ -233,7 +283,13 @@ impl Lowerer<'_> {
 
     /// Rounds a sum of doubles once if a term is a product from the same expression (C99 6.5).
     /// Floats need no such leave: their multiply-add rounds twice.
-    fn contract(&mut self, operator: BinaryOperator, a: &[Value], b: &[Value], scalar: Scalar) -> Option<Values> {
+    fn contract(
+        &mut self,
+        operator: BinaryOperator,
+        a: &[Value],
+        b: &[Value],
+        scalar: Scalar,
+    ) -> Option<Values> {
         if !self.may_contract || scalar != Scalar::Double || operator == Multiply {
             return None;
         }
@@ -279,7 +335,8 @@ fn shift_right(scalar: Scalar) -> AluOp {
 
 /// The reciprocal of a power of two, unless either is outside the normal numbers.
 fn exact_reciprocal(lane: u64, scalar: Scalar) -> Option<u64> {
-    let digits = if scalar == Scalar::Float { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } - 1;
+    let digits =
+        if scalar == Scalar::Float { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS } - 1;
     let sign = lane & 1 << (scalar.bits() - 1);
     let (exponent, twice_bias) = ((lane ^ sign) >> digits, (1 << (scalar.bits() - 1 - digits)) - 2);
     let is_power_of_two = lane.trailing_zeros() >= digits && (1..twice_bias).contains(&exponent);

@@ -70,7 +70,11 @@ impl Lowerer<'_> {
         words: &[Value],
         result: Scalar,
     ) -> Values {
-        self.emit_call(Callee::Helper(name, parameters.into()), words, Type::Number(result, 1).words())
+        self.emit_call(
+            Callee::Helper(name, parameters.into()),
+            words,
+            Type::Number(result, 1).words(),
+        )
     }
 
     pub(super) fn emit_call(&mut self, callee: Callee, words: &[Value], results: usize) -> Values {
@@ -86,20 +90,30 @@ impl Lowerer<'_> {
         match intrinsic {
             Intrinsic::Alu(op) => return self.builder.alu_words(op, &words),
             Intrinsic::Input(input) => return smallvec![self.builder.input(input)],
-            Intrinsic::ImageWord(word) => return smallvec![self.builder.image_word(words[0], word)],
+            Intrinsic::ImageWord(word) => {
+                return smallvec![self.builder.image_word(words[0], word)];
+            }
             Intrinsic::Atomic(op) => {
                 let space = self.tree.types.pointee(ty(0)).map_or(Space::Global, space_of);
                 // OpenCL puts the value to compare with first, and the hardware last.
                 let values = words[1..].chunks(ty(1).words()).rev();
-                return self.builder.atomic(op, space, words[0], &values.collect::<Vec<_>>().concat());
+                return self.builder.atomic(
+                    op,
+                    space,
+                    words[0],
+                    &values.collect::<Vec<_>>().concat(),
+                );
             }
             Intrinsic::ReadImage => {
                 let (head, at) = words.split_at(arguments.len() - 1);
                 let plain = self.builder.constant(sampler::ADDRESS_NONE | sampler::FILTER_NEAREST);
-                let (sampler, is_float) = (head.get(1).unwrap_or(&plain), ty(head.len()).element().is_float());
+                let (sampler, is_float) =
+                    (head.get(1).unwrap_or(&plain), ty(head.len()).element().is_float());
                 return self.builder.read_image(head[0], *sampler, &at[..axes()], is_float);
             }
-            Intrinsic::WriteImage => self.builder.write_image(words[0], &words[1..][..axes()], &words[5..]),
+            Intrinsic::WriteImage => {
+                self.builder.write_image(words[0], &words[1..][..axes()], &words[5..])
+            }
             Intrinsic::Barrier | Intrinsic::Fence => {
                 let global = self.builder.alu_immediate(AluOp::And, words[0], GLOBAL_FENCE);
                 match intrinsic {
@@ -121,7 +135,8 @@ impl Lowerer<'_> {
         self.lowering.printf_formats.push(format.clone());
         let node = self.node();
         self.lowering.calls[node] = true;
-        let mut record: Values = smallvec![self.builder.constant(self.lowering.printf_formats.len() as u32)];
+        let mut record: Values =
+            smallvec![self.builder.constant(self.lowering.printf_formats.len() as u32)];
         for (&argument, kind) in arguments.iter().zip(&format.arguments) {
             let mut words = self.value(argument);
             if *kind == PrintfArgument::Text {
@@ -140,7 +155,8 @@ impl Lowerer<'_> {
         self.either(fits, |this, fits| {
             if fits {
                 let address = this.builder.alu(AluOp::AddInt, &[buffer, start]);
-                let place = Pointer { space: Space::Global, address, alignment: 4, volatile: false };
+                let place =
+                    Pointer { space: Space::Global, address, alignment: 4, volatile: false };
                 let place = this.offset(place, 4);
                 this.builder.store(place, format.record_bytes(), &record);
             }

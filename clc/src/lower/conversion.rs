@@ -10,7 +10,10 @@ use crate::types::{Scalar, Type};
 impl Lowerer<'_> {
     pub(super) fn lane_constant(&mut self, lane: u64, scalar: Scalar) -> Values {
         let words = [lane as u32, (lane >> 32) as u32].into_iter();
-        words.take(Type::Number(scalar, 1).words()).map(|word| self.builder.constant(word)).collect()
+        words
+            .take(Type::Number(scalar, 1).words())
+            .map(|word| self.builder.constant(word))
+            .collect()
     }
 
     /// The lane that the bits from `offset` in `word` hold.

@@ -39,9 +39,8 @@ impl Lowerer<'_> {
         let ty = expression.ty();
         match expression.kind {
             Constant(lane) => self.lane_constant(lane, ty.element()),
-            Variable(_) | Initialized(..) | Dereference(_) | Member(..) | Swizzle(..) | Component(..) => {
-                self.read_object(id)
-            }
+            Variable(_) | Initialized(..) | Dereference(_) | Member(..) | Swizzle(..)
+            | Component(..) => self.read_object(id),
             AddressOf(object) => smallvec![self.address_of(object)],
             Convert(operand) if ty == Type::Void => {
                 self.discard(operand);
@@ -52,7 +51,9 @@ impl Lowerer<'_> {
                 self.unary(id, operand)
             }
             Vector(ref parts) => parts.iter().flat_map(|&part| self.value(part)).collect(),
-            Binary(operator, ..) if is_truth(operator) && !ty.is_vector() => self.truth_as_integer(id),
+            Binary(operator, ..) if is_truth(operator) && !ty.is_vector() => {
+                self.truth_as_integer(id)
+            }
             Binary(operator, left, right) => self.binary(id, operator, left, right),
             Conditional(condition, yes, no) => self.conditional(id, condition, yes, no),
             Comma(first, second) => {
@@ -172,7 +173,13 @@ impl Lowerer<'_> {
         smallvec![self.builder.alu_immediate(AluOp::And, truth, 1)]
     }
 
-    fn logical(&mut self, id: ExpressionId, is_and: bool, left: ExpressionId, right: ExpressionId) -> Value {
+    fn logical(
+        &mut self,
+        id: ExpressionId,
+        is_and: bool,
+        left: ExpressionId,
+        right: ExpressionId,
+    ) -> Value {
         let first = self.truth(left);
         if self.is_harmless(right, &mut { SPECULATION_BUDGET }) {
             let second = self.truth(right);
@@ -180,7 +187,9 @@ impl Lowerer<'_> {
             return self.builder.alu(if is_and { AluOp::And } else { AluOp::Or }, &[first, second]);
         }
         let decided = self.builder.constant(if is_and { 0 } else { !0 });
-        self.either(first, |this, holds| smallvec![if holds == is_and { this.truth(right) } else { decided }])[0]
+        self.either(first, |this, holds| {
+            smallvec![if holds == is_and { this.truth(right) } else { decided }]
+        })[0]
     }
 
     fn conditional(
@@ -206,8 +215,13 @@ impl Lowerer<'_> {
         };
         let (yes, no) = (self.value(yes), self.value(no));
         self.locate(self.tree[id].span);
-        let words = truths.into_iter().flat_map(|truth| std::iter::repeat_n(truth, Type::Number(scalar, 1).words()));
-        words.zip(yes.into_iter().zip(no)).map(|(truth, (yes, no))| self.builder.select(truth, yes, no)).collect()
+        let words = truths
+            .into_iter()
+            .flat_map(|truth| std::iter::repeat_n(truth, Type::Number(scalar, 1).words()));
+        words
+            .zip(yes.into_iter().zip(no))
+            .map(|(truth, (yes, no))| self.builder.select(truth, yes, no))
+            .collect()
     }
 
     /// Lowers `arm` twice, for where `truth` holds and where not, and merges the words it gives.
@@ -223,7 +237,10 @@ impl Lowerer<'_> {
             self.builder.switch_to(block);
             let words = arm(self, holds);
             variables.resize_with(words.len(), || self.builder.new_variable());
-            variables.iter().zip(words).for_each(|(&variable, word)| self.builder.write(variable, word));
+            variables
+                .iter()
+                .zip(words)
+                .for_each(|(&variable, word)| self.builder.write(variable, word));
             self.builder.jump(join);
         }
         self.builder.switch_to(join);
@@ -243,7 +260,9 @@ impl Lowerer<'_> {
             Binary(operator, ..) => {
                 !matches!(operator, BinaryOperator::Divide | BinaryOperator::Remainder)
             }
-            Intrinsic(intrinsic, _) => matches!(intrinsic, self::Intrinsic::Alu(_) | self::Intrinsic::Input(_)),
+            Intrinsic(intrinsic, _) => {
+                matches!(intrinsic, self::Intrinsic::Alu(_) | self::Intrinsic::Input(_))
+            }
             Constant(_) | Swizzle(..) | Convert(_) | Reinterpret(_) | Vector(_) | Negate(_)
             | Complement(_) | Conditional(..) => true,
             _ => false,

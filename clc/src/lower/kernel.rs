@@ -1,7 +1,8 @@
 //! Kernels: what the host is told about their arguments, and the entry code that reads them.
 
 use sim_isa::{
-    Argument, ArgumentKind, DataType, ImageAccess, ImageShape, Kernel, Qualifiers, ScalarRun, launch,
+    Argument, ArgumentKind, DataType, ImageAccess, ImageShape, Kernel, Qualifiers, ScalarRun,
+    launch,
 };
 
 use super::{Callee, Lowerer, Lowering};
@@ -69,7 +70,11 @@ fn arguments(context: &Context, tree: &Tree, body: &Body) -> Result<Vec<Argument
         words += kind.words();
         if 4 * words > limits::ARGUMENT_BYTES {
             let limit = format!("{} bytes", limits::ARGUMENT_BYTES);
-            return Err(Problem::limit(variable.span, "the kernel's arguments are too large", limit));
+            return Err(Problem::limit(
+                variable.span,
+                "the kernel's arguments are too large",
+                limit,
+            ));
         }
         let name = context.symbols[variable.name].to_owned();
         Ok(Argument { name, type_name: type_name.clone(), kind, word })
@@ -109,7 +114,9 @@ fn argument_kind(types: &Types, object: Qualified) -> ArgumentKind {
 }
 
 fn data_type(types: &Types, ty: Type) -> DataType {
-    let Some(layout) = types.layout(ty) else { return DataType { alignment: 1, ..DataType::default() } };
+    let Some(layout) = types.layout(ty) else {
+        return DataType { alignment: 1, ..DataType::default() };
+    };
     let mut runs: Vec<ScalarRun> = Vec::new();
     // Types still to list, the next on top: each with its offset and how many lie side by side.
     let mut pending = vec![(ty, 0, 1)];
@@ -135,7 +142,10 @@ fn data_type(types: &Types, ty: Type) -> DataType {
         } else {
             let run = ScalarRun { offset, scalar: scalar.into(), count: copies * u32::from(lanes) };
             match runs.last_mut() {
-                Some(last) if last.scalar == run.scalar && last.offset + last.count * scalar.bytes() == offset => {
+                Some(last)
+                    if last.scalar == run.scalar
+                        && last.offset + last.count * scalar.bytes() == offset =>
+                {
                     last.count += run.count;
                 }
                 _ => runs.push(run),

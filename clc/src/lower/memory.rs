@@ -33,7 +33,9 @@ impl Lowerer<'_> {
     /// New private memory for an object.
     pub(super) fn temporary(&mut self, object: Qualified) -> Pointer {
         let extent = self.extent(object);
-        let address = self.builder.new_slot(Extent { bytes: extent.bytes.max(1).next_multiple_of(4), ..extent });
+        let address = self
+            .builder
+            .new_slot(Extent { bytes: extent.bytes.max(1).next_multiple_of(4), ..extent });
         self.private_pointer(address, object)
     }
 

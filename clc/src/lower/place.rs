@@ -60,14 +60,18 @@ impl Lowerer<'_> {
                 in_memory(self, Input::Data(data))
             }
             AddressSpace::Local => {
-                let (name, extent) = (self.context.symbols[variable.name].to_owned(), self.extent(object));
-                let local = self.lowering.module.local_variables.push(ir::LocalVariable { name, extent });
+                let (name, extent) =
+                    (self.context.symbols[variable.name].to_owned(), self.extent(object));
+                let local =
+                    self.lowering.module.local_variables.push(ir::LocalVariable { name, extent });
                 in_memory(self, Input::LocalVariable(local))
             }
             _ if variable.is_address_taken || object.ty.is_aggregate() || object.is_volatile => {
                 Home::Memory(self.temporary(object))
             }
-            _ => Home::Variables((0..object.ty.words()).map(|_| self.builder.new_variable()).collect()),
+            _ => Home::Variables(
+                (0..object.ty.words()).map(|_| self.builder.new_variable()).collect(),
+            ),
         };
         self.homes.insert(id, home.clone());
         home
@@ -155,7 +159,8 @@ impl Lowerer<'_> {
                 let (scalar, bytes) = (vector.ty.element(), vector.ty.element().bytes());
                 let offset = self.builder.alu_immediate(AluOp::Shl, index, bytes.ilog2());
                 let address = self.builder.alu(AluOp::AddInt, &[pointer.address, offset]);
-                let pointer = Pointer { address, alignment: pointer.alignment.min(bytes), ..pointer };
+                let pointer =
+                    Pointer { address, alignment: pointer.alignment.min(bytes), ..pointer };
                 Place::whole(Home::Memory(pointer), Type::Number(scalar, 1))
             }
             _ => Place { index: Some(index), ..vector },
@@ -181,7 +186,9 @@ impl Lowerer<'_> {
             _ => {
                 let place = self.place(id);
                 match (&place.home, place.index) {
-                    (&Home::Memory(pointer), None) => self.lane_pointer(pointer, place.ty, place.lanes[0]),
+                    (&Home::Memory(pointer), None) => {
+                        self.lane_pointer(pointer, place.ty, place.lanes[0])
+                    }
                     _ => self.spill(&place, object.ty),
                 }
             }
@@ -211,10 +218,15 @@ impl Lowerer<'_> {
             self.locate(expression.span);
             match self.tree.variables[self.lowering.links.variable(variable)].known {
                 Some(Known::Lanes(ref known)) => {
-                    return known.iter().flat_map(|&lane| self.lane_constant(lane, scalar)).collect();
+                    return known
+                        .iter()
+                        .flat_map(|&lane| self.lane_constant(lane, scalar))
+                        .collect();
                 }
                 Some(Known::Address(target, offset)) => {
-                    let start = self.builder.input(Input::Data(self.lowering.want_constant(target, self.span)));
+                    let start = self
+                        .builder
+                        .input(Input::Data(self.lowering.want_constant(target, self.span)));
                     return smallvec![self.builder.alu_immediate(AluOp::AddInt, start, offset)];
                 }
                 None => {}

@@ -71,7 +71,8 @@ impl Lowerer<'_> {
 
     fn loop_statement(&mut self, repetition: &Loop) {
         let Loop { condition, tests_first, ref body, step, next, exit, unroll, span } = *repetition;
-        let (header, next, exit) = (self.builder.new_block(), self.block_of(next), self.block_of(exit));
+        let (header, next, exit) =
+            (self.builder.new_block(), self.block_of(next), self.block_of(exit));
         self.builder.set_unroll(header, unroll);
         self.locate(span);
         self.continue_in(header);
@@ -92,7 +93,8 @@ impl Lowerer<'_> {
     }
 
     fn switch_statement(&mut self, switch: &Switch) {
-        let (selector, scalar) = (self.value(switch.selector), self.tree[switch.selector].ty().element());
+        let (selector, scalar) =
+            (self.value(switch.selector), self.tree[switch.selector].ty().element());
         self.locate(self.tree[switch.selector].span);
         let mut plain = Vec::new();
         for case in &switch.cases {
@@ -101,10 +103,12 @@ impl Lowerer<'_> {
                 plain.push((case.first as u32, block));
                 continue;
             }
-            let [first, last] = [case.first, case.last].map(|end| self.lane_constant(end as u64, scalar));
+            let [first, last] =
+                [case.first, case.last].map(|end| self.lane_constant(end as u64, scalar));
             let above = self.compare(BinaryOperator::GreaterEqual, &selector, &first, scalar);
             let below = self.compare(BinaryOperator::LessEqual, &selector, &last, scalar);
-            let (within, rest) = (self.builder.alu(AluOp::And, &[above, below]), self.builder.new_block());
+            let (within, rest) =
+                (self.builder.alu(AluOp::And, &[above, below]), self.builder.new_block());
             self.builder.branch(within, block, rest);
             self.builder.switch_to(rest);
         }

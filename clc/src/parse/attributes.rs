@@ -43,7 +43,8 @@ impl Parser<'_> {
             "packed" => attributes.is_packed = true,
             "overloadable" => attributes.is_overloadable = true,
             "aligned" => {
-                let bytes = if has_arguments { self.alignment(span)? } else { LARGEST_TYPE_ALIGNMENT };
+                let bytes =
+                    if has_arguments { self.alignment(span)? } else { LARGEST_TYPE_ALIGNMENT };
                 attributes.alignment = attributes.alignment.max(Some(bytes));
             }
             "reqd_work_group_size" | "work_group_size_hint" => {
@@ -61,8 +62,11 @@ impl Parser<'_> {
                 attributes.unroll = Some(Unroll::By(self.positive_numbers::<1>(name, span)?[0]));
             }
             "opencl_unroll_hint" => attributes.unroll = Some(Unroll::Fully),
-            "ext_vector_type" => attributes.lanes = Some(self.positive_numbers::<1>(name, span)?[0]),
-            "vector_size" | "mode" | "cleanup" | "alias" | "address_space" | "transparent_union" => {
+            "ext_vector_type" => {
+                attributes.lanes = Some(self.positive_numbers::<1>(name, span)?[0])
+            }
+            "vector_size" | "mode" | "cleanup" | "alias" | "address_space"
+            | "transparent_union" => {
                 fail!(span, "the attribute `{name}` is not supported")
             }
             _ => {

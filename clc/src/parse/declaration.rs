@@ -39,7 +39,8 @@ impl Parser<'_> {
         let declared = self.declarator(specifiers)?;
         let name = declared.name.ok_or_else(|| self.expected("a name"))?;
         let storage = specifiers.storage;
-        let object = if storage == StorageClass::Typedef { declared.object()? } else { declared.ty };
+        let object =
+            if storage == StorageClass::Typedef { declared.object()? } else { declared.ty };
         let declaration = Declaration { name, object, storage, attributes: declared.attributes };
         if storage == StorageClass::Typedef {
             self.check.declare_typedef(&declaration)?;
@@ -112,7 +113,11 @@ impl Parser<'_> {
             Ok((value, message.unwrap_or_default()))
         })?;
         if value == 0 {
-            fail!(self.since(start), "static assertion failed: {}", String::from_utf8_lossy(&message));
+            fail!(
+                self.since(start),
+                "static assertion failed: {}",
+                String::from_utf8_lossy(&message)
+            );
         }
         self.expect(Punctuator::Semicolon).map(drop)
     }

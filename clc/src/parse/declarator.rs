@@ -72,7 +72,10 @@ impl Parser<'_> {
         Ok(Declared { name, ty, parameters, attributes, bracketed, span })
     }
 
-    fn derivations(&mut self, attributes: &mut Attributes) -> Result<(Option<Name>, Vec<Derivation>)> {
+    fn derivations(
+        &mut self,
+        attributes: &mut Attributes,
+    ) -> Result<(Option<Name>, Vec<Derivation>)> {
         let mut derivations = Vec::new();
         self.attributes(attributes)?;
         while self.eat(Punctuator::Star) {

@@ -99,7 +99,10 @@ impl Parser<'_> {
         let parts = self.list(Punctuator::CloseParen, Self::assignment)?;
         let literal = match parts[..] {
             // As in clang, `.x` applies to the literal, unless it is no literal without it.
-            [only] if matches!(self.check.ty(only), Type::Number(_, 1)) || self.check.ty(only) == ty => {
+            [only]
+                if matches!(self.check.ty(only), Type::Number(_, 1))
+                    || self.check.ty(only) == ty =>
+            {
                 let only = self.increments(only)?;
                 self.check.cast(ty, only, self.since(start))?
             }
@@ -116,12 +119,16 @@ impl Parser<'_> {
         use Punctuator::{And, Decrement, Increment, Minus, Not, Plus, Star, Tilde};
         let start = self.peek().span;
         match self.peek().kind {
-            TokenKind::Punctuator(sign @ (Increment | Decrement | And | Star | Plus | Minus | Tilde | Not)) => {
+            TokenKind::Punctuator(
+                sign @ (Increment | Decrement | And | Star | Plus | Minus | Tilde | Not),
+            ) => {
                 self.advance();
                 let operand = self.nested(Self::cast)?;
                 let span = self.since(start);
                 match sign {
-                    Increment | Decrement => self.check.update(step(sign), operand, None, false, start),
+                    Increment | Decrement => {
+                        self.check.update(step(sign), operand, None, false, start)
+                    }
                     And => self.check.address_of(operand, span),
                     Star => self.check.dereference(operand, span),
                     _ => self.check.unary(sign, operand, span),
@@ -205,8 +212,12 @@ impl Parser<'_> {
             return self.check.call(name, arguments, self.since(token.span));
         }
         match token.kind {
-            TokenKind::Identifier => self.name("a name").and_then(|name| self.check.identifier(name)),
-            TokenKind::Number => self.advance_then(|this| this.check.number(token.text, token.span)),
+            TokenKind::Identifier => {
+                self.name("a name").and_then(|name| self.check.identifier(name))
+            }
+            TokenKind::Number => {
+                self.advance_then(|this| this.check.number(token.text, token.span))
+            }
             TokenKind::Character => {
                 self.advance_then(|this| this.check.character(token.text, token.span))
             }
@@ -217,7 +228,11 @@ impl Parser<'_> {
             TokenKind::Keyword(Keyword::AsType) => self.advance_then(Self::as_type),
             TokenKind::Punctuator(Punctuator::OpenParen) => {
                 let is_block = self.peek_at(1).is(Punctuator::OpenBrace);
-                self.parenthesized(if is_block { Self::statement_expression } else { Self::expression })
+                self.parenthesized(if is_block {
+                    Self::statement_expression
+                } else {
+                    Self::expression
+                })
             }
             _ => Err(self.expected("an expression")),
         }
@@ -230,11 +245,12 @@ impl Parser<'_> {
 
     /// Reads the start of a call, `name(` or `(name)(`, if one stands here.
     fn callee(&mut self) -> Option<Name> {
-        let is_wrapped = self.peek().is(Punctuator::OpenParen)
-            && self.peek_at(2).is(Punctuator::CloseParen);
+        let is_wrapped =
+            self.peek().is(Punctuator::OpenParen) && self.peek_at(2).is(Punctuator::CloseParen);
         let (name_at, open_at) = if is_wrapped { (1, 3) } else { (0, 1) };
         let token = self.peek_at(name_at);
-        let symbol = token.identifier().filter(|_| self.peek_at(open_at).is(Punctuator::OpenParen))?;
+        let symbol =
+            token.identifier().filter(|_| self.peek_at(open_at).is(Punctuator::OpenParen))?;
         self.position += open_at + 1;
         Some(Name { symbol, span: token.span })
     }

@@ -43,9 +43,15 @@ pub(crate) fn translation_unit(build: &mut Build, unit: Preprocessed, dialect: D
 }
 
 /// Gives the built-in function `id` its body, from `source`.
-pub(crate) fn built_in(build: &mut Build, id: FunctionId, source: &str, target: &Target) -> Result<()> {
+pub(crate) fn built_in(
+    build: &mut Build,
+    id: FunctionId,
+    source: &str,
+    target: &Target,
+) -> Result<()> {
     let check = Checker::new(build, Dialect::of_library(target), true);
-    let mut parser = Parser { check, tokens: vec![], position: 0, pragmas: Pragmas::default(), depth: 0 };
+    let mut parser =
+        Parser { check, tokens: vec![], position: 0, pragmas: Pragmas::default(), depth: 0 };
     let tokens = parser.library_tokens(source);
     for name in tokens.iter().filter_map(Token::identifier) {
         parser.import_table(Name { symbol: name, span: Span::NONE })?;
@@ -127,7 +133,8 @@ impl Parser<'_> {
         }
         // What is missing at the end of a line is missing there, not at the start of the next.
         let is_overdue = self.peek().starts_line && self.position > 0;
-        let span = if is_overdue { self.tokens[self.position - 1].span.after() } else { self.peek().span };
+        let span =
+            if is_overdue { self.tokens[self.position - 1].span.after() } else { self.peek().span };
         Err(self.expected_at(&format!("`{}`", punctuator.spelling()), span))
     }
 

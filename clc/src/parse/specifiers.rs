@@ -73,7 +73,11 @@ impl Parser<'_> {
                     access.replace(self.advance()).is_none_or(|old: Token| old.kind == token.kind)
                 }
                 TokenKind::Identifier if has_type => break,
-                _ if self.qualifier(&mut specifiers.object)? || self.modifier(&mut specifiers)? => true,
+                _ if self.qualifier(&mut specifiers.object)?
+                    || self.modifier(&mut specifiers)? =>
+                {
+                    true
+                }
                 _ => match self.type_specifier(&mut specifiers)? {
                     Some(found) => base.replace(found).is_none() && !has_type,
                     None => break,
@@ -121,7 +125,9 @@ impl Parser<'_> {
         let TokenKind::Keyword(keyword) = self.peek().kind else { return Ok(false) };
         let mut storage = None;
         match keyword {
-            Keyword::Attribute => return self.attributes(&mut specifiers.attributes).map(|()| true),
+            Keyword::Attribute => {
+                return self.attributes(&mut specifiers.attributes).map(|()| true);
+            }
             Keyword::Typedef => storage = Some(StorageClass::Typedef),
             Keyword::Extern => storage = Some(StorageClass::Extern),
             Keyword::Static => storage = Some(StorageClass::Static),
@@ -182,7 +188,12 @@ impl Parser<'_> {
 }
 
 /// Adds the qualifiers `written` and an image's `access` to those that a typedef brought.
-fn qualify(base: Qualified, written: Qualified, access: Option<Token>, span: Span) -> Result<Qualified> {
+fn qualify(
+    base: Qualified,
+    written: Qualified,
+    access: Option<Token>,
+    span: Span,
+) -> Result<Qualified> {
     if base.space.zip(written.space).is_some_and(|(a, b)| a != b) {
         fail!(span, "a type can have only one address space");
     }

@@ -200,7 +200,8 @@ impl Parser<'_> {
         if self.begins_declaration() {
             self.declaration(statements)?;
         } else {
-            statements.extend(self.expression_before(Punctuator::Semicolon)?.map(Statement::Expression));
+            statements
+                .extend(self.expression_before(Punctuator::Semicolon)?.map(Statement::Expression));
             self.expect(Punctuator::Semicolon)?;
         }
         let condition = self.expression_before(Punctuator::Semicolon)?;

@@ -88,7 +88,9 @@ impl Preprocessor<'_> {
     pub(super) fn macro_name(&self, directive: Span, line: &[Token]) -> Result<Symbol> {
         let span = line.first().map_or(directive, |token| token.span);
         match line.first().and_then(Token::identifier) {
-            Some(name) if self.text(name) == "defined" => fail!(span, "`defined` cannot be a macro"),
+            Some(name) if self.text(name) == "defined" => {
+                fail!(span, "`defined` cannot be a macro")
+            }
             Some(name) => Ok(name),
             None => fail!(span, "expected the name of a macro"),
         }
@@ -109,7 +111,8 @@ impl Preprocessor<'_> {
             && !is_same_macro(&old, &new)
         {
             let message = format!("the macro `{}` is redefined", self.text(name));
-            self.context.warn(Problem::new(new.span, message).note(old.span, "defined here before"));
+            self.context
+                .warn(Problem::new(new.span, message).note(old.span, "defined here before"));
         }
         self.set_definition(name, Some(Definition::Text(Rc::new(new))));
         Ok(())

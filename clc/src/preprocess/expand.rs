@@ -125,7 +125,12 @@ impl Preprocessor<'_> {
         Ok(true)
     }
 
-    fn arguments(&mut self, name: Token, definition: &Macro, count: usize) -> Result<Vec<Argument>> {
+    fn arguments(
+        &mut self,
+        name: Token,
+        definition: &Macro,
+        count: usize,
+    ) -> Result<Vec<Argument>> {
         let mut arguments = Vec::with_capacity(count);
         let mut written = Vec::new();
         let mut depth = 0usize;
@@ -139,7 +144,8 @@ impl Preprocessor<'_> {
                 }
                 TokenKind::Punctuator(Punctuator::CloseParen) if depth == 0 => break,
                 TokenKind::Punctuator(Punctuator::Comma) if depth == 0 && !takes_the_rest => {
-                    arguments.push(Argument { written: std::mem::take(&mut written), expanded: None });
+                    arguments
+                        .push(Argument { written: std::mem::take(&mut written), expanded: None });
                     continue;
                 }
                 TokenKind::Punctuator(Punctuator::OpenParen) => depth += 1,
@@ -186,7 +192,11 @@ impl Preprocessor<'_> {
                 }
                 Piece::Argument(index, parameter) => {
                     let is_raw = follows_paste || is_paste(at + 1);
-                    tokens.extend_from_slice(self.argument(&mut arguments[*index], is_raw, name)?);
+                    tokens.extend_from_slice(self.argument(
+                        &mut arguments[*index],
+                        is_raw,
+                        name,
+                    )?);
                     if let Some(first) = tokens.get_mut(start) {
                         first.follows_space = parameter.follows_space;
                     }
