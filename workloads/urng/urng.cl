@@ -39,13 +39,13 @@ void urng(global const uchar4 *restrict input, global uchar4 *restrict output,
         table[row][me] = state = advance(state);
 
     // A draw for each of red, green and blue.
-    int drawn = advance(state);
+    int drawn = state = advance(state);
     float noise[3];
     for (int colour = 0; colour < 3; colour++) {
         int row = drawn / (MODULUS / TABLE + 1);
         drawn = table[row][me];
         table[row][me] = state = advance(state);
-        noise[colour] = amplitude * (drawn * (2.0f / MODULUS) - 1.0f);
+        noise[colour] = amplitude * (drawn * 0x1p-30f - 1.0f);
     }
 
     float4 noisy = convert_float4(input[pixel]) + (float4)(noise[0], noise[1], noise[2], 0.0f);
