@@ -2,8 +2,8 @@
 
 use arrayvec::ArrayVec;
 use index_vec::IndexVec;
-use sim_isa::{AluOp, FetchSource, Operation, Position, Register, Resource, StoreTarget, Width};
-use smallvec::{SmallVec, smallvec};
+use sim_isa::{AluOp, FetchSource, Operation, Position, Register, Resource, StoreTarget};
+use smallvec::SmallVec;
 
 use super::flow::BlockId;
 
@@ -134,38 +134,6 @@ impl Op {
 
     pub fn copy(result: Variable, source: Source, position: Position) -> Self {
         Self::alu(AluOp::Mov, result, &[source], position)
-    }
-
-    /// A word of scratch memory at a fixed offset.
-    fn spill_slot(offset: u32, ordered: bool) -> (sim_isa::Access, Effect) {
-        let space = sim_isa::Space::Scratch;
-        let footprint = Footprint {
-            memory: Memory::Spills,
-            ordered,
-            resource: None,
-            exclusive: false,
-            base: Input::Literal(0),
-            offset,
-            bytes: 4,
-        };
-        (
-            sim_isa::Access { space, address: None, offset, width: Width::B32 },
-            Effect::Access(footprint),
-        )
-    }
-
-    pub fn spill(variable: Variable, offset: u32, position: Position) -> Self {
-        let (access, effect) = Self::spill_slot(offset, true);
-        let sources = smallvec![variable.into(), Input::Literal(0).into()];
-        Self { effect, ..Self::new(Action::Store(StoreTarget::Memory(access)), sources, position) }
-    }
-
-    pub fn reload(variable: Variable, offset: u32, position: Position) -> Self {
-        let (access, effect) = Self::spill_slot(offset, false);
-        let sources = smallvec![Input::Literal(0).into()];
-        let mut op = Self::new(Action::Fetch(FetchSource::Memory(access)), sources, position);
-        op.results.push(Some(variable));
-        Self { effect, ..op }
     }
 
     pub fn reads(&self) -> impl Iterator<Item = Variable> + '_ {

@@ -159,8 +159,7 @@ impl<'a> Fitter<'a> {
         if self.pressure > budget {
             // What spilling leaves spare lets the scheduler batch reloads and fill slots.
             let resident = (budget - budget / 8).max(FEWEST_WORDS);
-            let start = scratch_end.next_multiple_of(4);
-            scratch_end = spill::spill(&mut code, &self.liveness, resident, start);
+            scratch_end = spill::spill(&mut code, &self.liveness, resident, scratch_end);
         }
         let mut groups = Groups::form(&mut code);
         let liveness = Liveness::of(&code, self.flow);
