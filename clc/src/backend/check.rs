@@ -153,7 +153,7 @@ fn run_ops(ops: &[Op], live_out: &[Variable], terms: &mut Terms) -> Behaviour {
             _ => continue,
         };
         let words = terms.apply(function, sources, &mut done.effects);
-        done.predicate = op.is_test().then_some(words[0]);
+        done.predicate = op.is_test().then_some(words[0]).or(done.predicate);
         let results = op.results.iter().zip(words);
         held.extend(results.filter_map(|(&result, word)| Some((Input::Variable(result?), word))));
     }

@@ -15,6 +15,9 @@ use super::code::{Block, Code, Input, Op, Source, Variable, Variables};
 use super::flow::{BlockId, Flow};
 use super::liveness::Liveness;
 
+/// In a longer block, keeping a constant in a register costs more than setting it again.
+const MAX_OPS_TO_KEEP_CONSTANTS: usize = 100;
+
 /// Assignments that happen at once.
 type Copies = Vec<(Variable, Input)>;
 
@@ -50,6 +53,7 @@ pub fn leave_ssa(code: &mut Code, flow: &Flow, liveness: &Liveness) {
     for (block, boundary) in code.blocks.iter_mut().zip(boundaries) {
         rewrite(block, boundary, &mut webs, &mut code.variables);
     }
+    drop_repeated_constants(code, flow);
     code.preloaded.iter_mut().for_each(|(variable, _)| *variable = webs.find(*variable));
 }
 
@@ -85,12 +89,41 @@ fn rewrite(block: &mut Block, boundary: Boundary, webs: &mut Webs, variables: &m
     *block = Block { ops: body, parameters: Vec::new(), arguments: Default::default(), ..*block };
 }
 
+/// A loop that may be skipped gets its starting values twice: before the branch round it, and
+/// before the loop. This drops the copies of constants that a block's only predecessor has made.
+fn drop_repeated_constants(code: &mut Code, flow: &Flow) {
+    // Successors first, as each relies on copies that its predecessor may then drop in turn.
+    for (id, edges) in flow.predecessors.iter_enumerated().rev() {
+        let [edge] = edges[..] else { continue };
+        if code.blocks[id].ops.len() > MAX_OPS_TO_KEEP_CONSTANTS {
+            continue;
+        }
+        let final_ops = code.blocks[edge.from].body_and_test().0.iter().rev();
+        let mut held: FxHashMap<Variable, Source> =
+            final_ops.map_while(Op::constant_copy).collect();
+        held.remove(&code.label);
+        code.blocks[id].ops.retain(|op| {
+            let is_repeat =
+                op.constant_copy().is_some_and(|(it, source)| held.get(&it) == Some(&source));
+            op.writes().for_each(|variable| _ = held.remove(&variable));
+            !is_repeat
+        });
+    }
+}
+
 /// Orders simultaneous copies so that none overwrites a variable that another has yet to read.
+/// Constants come last.
 fn sequence(
     mut waiting: BTreeMap<Variable, Input>,
     variables: &mut Variables,
     at: Position,
 ) -> Vec<Op> {
+    let mut constants = Vec::new();
+    waiting.retain(|&target, source| {
+        let is_variable = matches!(source, Input::Variable(_));
+        constants.extend((!is_variable).then(|| Op::copy(target, (*source).into(), at)));
+        is_variable
+    });
     let mut readers = FxHashMap::<Input, u32>::default();
     waiting.values().for_each(|&source| *readers.entry(source).or_default() += 1);
     let is_unread = |target: &Variable| !readers.contains_key(&Input::Variable(*target));
@@ -113,6 +146,7 @@ fn sequence(
             free.push(variable);
         }
     }
+    ops.append(&mut constants);
     ops
 }
 

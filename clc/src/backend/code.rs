@@ -144,6 +144,13 @@ impl Op {
         self.results.iter().copied().flatten()
     }
 
+    /// The variable and source of a copy from a literal or a constant.
+    pub fn constant_copy(&self) -> Option<(Variable, Source)> {
+        let is_copy = self.action == Action::Alu(Operation::Alu(AluOp::Mov));
+        (is_copy && self.reads().next().is_none())
+            .then(|| self.writes().next().zip(Some(self.sources[0])))?
+    }
+
     pub fn is_test(&self) -> bool {
         matches!(self.action, Action::Test(_))
     }

@@ -163,7 +163,8 @@ impl<'a> Fitter<'a> {
         }
         let mut groups = Groups::form(&mut code);
         let liveness = Liveness::of(&code, self.flow);
-        let mut clauses = schedule::schedule(&code, &liveness, &mut groups, budget, self.target);
+        let mut clauses =
+            schedule::schedule(&mut code, &liveness, &mut groups, budget, self.target);
         let allocate::Allocation { numbers, gprs } =
             allocate::allocate(&mut clauses, &code, &liveness, &groups)?;
         Some(Fitted { code, liveness, groups, clauses, numbers, gprs, scratch_end })

@@ -55,6 +55,8 @@ pub struct AluClause<'a> {
     /// What they put in the queues.
     pushed: ArrayVec<Queued, 2>,
     has_barrier: bool,
+    /// Whether it has set the predicate, and so must be the last clause.
+    has_test: bool,
 }
 
 impl<'a> AluClause<'a> {
@@ -71,6 +73,7 @@ impl<'a> AluClause<'a> {
             started: ArrayVec::new(),
             pushed: ArrayVec::new(),
             has_barrier: false,
+            has_test: false,
         }
     }
 
@@ -81,7 +84,8 @@ impl<'a> AluClause<'a> {
 
     /// Whether it cannot take another bundle, or not one that starts an LDS read.
     pub fn is_exhausted(&self, wants_lds: bool) -> bool {
-        self.has_barrier || !self.has_room(if wants_lds { self.bundles_for_read() } else { 1 })
+        let bundles = if wants_lds { self.bundles_for_read() } else { 1 };
+        !self.has_test && (self.has_barrier || !self.has_room(bundles))
     }
 
     pub fn is_bundle_full(&self) -> bool {
@@ -157,6 +161,7 @@ impl<'a> AluClause<'a> {
         }
         (self.queued, self.lines) = (queued, lines);
         self.has_barrier |= operation == Operation::Barrier;
+        self.has_test |= op.is_test();
         if is_lds {
             self.push_results(index);
         }
@@ -185,6 +190,8 @@ impl<'a> AluClause<'a> {
                 emptied && self.has_room(self.bundles_for_read())
             }
             Operation::Barrier => emptied,
+            // A barrier may have to follow in the same clause.
+            _ if self.problem.ops[index as usize].is_test() => self.has_room(2),
             _ => true,
         };
         allowed.then_some(queued)

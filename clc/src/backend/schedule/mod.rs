@@ -12,12 +12,12 @@ mod outlook;
 mod progress;
 
 use index_vec::{IndexVec, index_vec};
-use sim_isa::{Control, Instruction, Target};
+use sim_isa::{Control, Instruction, Operation, Target};
 
 use self::list::{Outcome, Priority};
 use self::outlook::Outlook;
 use self::progress::Load;
-use super::code::{Code, Op, Variable};
+use super::code::{Action, Code, Effect, Op, Variable};
 use super::dependences::Dependences;
 use super::flow::BlockId;
 use super::groups::Groups;
@@ -35,6 +35,8 @@ pub type Clauses = IndexVec<BlockId, Vec<Instruction>>;
 /// One block to schedule.
 struct Problem<'a> {
     ops: &'a [Op],
+    /// The operations from this one on wait until all before them have started.
+    tail: u32,
     live_in: &'a [Variable],
     graph: Dependences,
     outlook: Outlook,
@@ -51,7 +53,7 @@ impl Problem<'_> {
 }
 
 pub fn schedule(
-    code: &Code,
+    code: &mut Code,
     liveness: &Liveness,
     groups: &mut Groups,
     limit: usize,
@@ -59,17 +61,31 @@ pub fn schedule(
 ) -> Clauses {
     let mut clauses = index_vec![Vec::new(); code.blocks.len()];
     for id in code.hottest_first() {
+        let tail = arrange_tail(&mut code.blocks[id].ops);
         let (ops, live_in) = (&code.blocks[id].ops, &liveness.live_in[id]);
         if ops.is_empty() {
             continue;
         }
         let graph = Dependences::of(ops, &liveness.live_out[id]);
         let outlook = Outlook::of(ops, &graph);
-        let problem = Problem { ops, live_in, graph, outlook, limit: limit as i32, target };
+        let problem = Problem { ops, tail, live_in, graph, outlook, limit: limit as i32, target };
         settle_incoming(&problem, groups);
         clauses[id] = best_schedule(&problem, groups).code;
     }
     clauses
+}
+
+/// Finds where the operations that end a block begin: its test, and then any barrier that no
+/// access follows. A barrier ends its clause, so whatever came after it would need another.
+fn arrange_tail(ops: &mut [Op]) -> u32 {
+    let mut tail = ops.len() - usize::from(ops.last().is_some_and(Op::is_test));
+    if let Some(last) = ops.iter().rposition(|op| !matches!(op.effect, Effect::None))
+        && ops[last].action == Action::Alu(Operation::Barrier)
+    {
+        ops[last..].rotate_left(1);
+        tail -= 1;
+    }
+    tail as u32
 }
 
 /// Spreads the variables that arrive without a channel. Those that the block writes go first,

@@ -107,9 +107,8 @@ impl<'a> Progress<'a> {
             load,
             peak_registers: 0,
         };
-        // The test keeps its extra count until everything else has started.
-        let held = problem.ops.len() > 1 && problem.ops.last().is_some_and(|op| op.is_test());
-        (0..(problem.ops.len() - usize::from(held)) as u32).for_each(|op| progress.release(op));
+        // An operation of the tail keeps its extra count until it is the oldest.
+        (0..problem.tail.max(1)).for_each(|op| progress.release(op));
         progress
     }
 
@@ -228,7 +227,7 @@ impl<'a> Progress<'a> {
         while self.done.get(self.oldest as usize) == Some(&true) {
             self.oldest += 1;
         }
-        if self.left == 1 && self.problem.ops[self.oldest as usize].is_test() {
+        if self.left > 0 && self.oldest >= self.problem.tail {
             self.release(self.oldest);
         }
     }
