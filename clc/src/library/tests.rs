@@ -1,6 +1,8 @@
 use rustc_hash::FxHashSet;
+use sim_isa::Target;
 
 use super::*;
+use crate::{Options, Source, Stage, emit_ir};
 
 const EVERYTHING: Features = Features { version: 120, fp64: true, fma: true, int64_atomics: true };
 
@@ -65,4 +67,35 @@ fn a_missing_feature_is_named() {
     assert_eq!(refusal("convert_double4", single), "double precision");
     assert_eq!(overloads("sin", single).len(), 6);
     assert_eq!(overloads("atom_add", Features { int64_atomics: false, ..EVERYTHING }).len(), 4);
+}
+
+/// A kernel that calls the overload. Only a parameter can be an image or a sampler.
+fn caller(name: &str, number: usize, overload: &Overload) -> String {
+    let (mut parameters, mut variables, mut arguments) = (Vec::new(), String::new(), Vec::new());
+    for (at, parameter) in overload.parameters.iter().enumerate() {
+        match parameter {
+            BasicType::Image(..) | BasicType::Sampler => {
+                parameters.push(format!("{parameter} a{at}"))
+            }
+            _ => variables += &format!("{parameter} a{at}; "),
+        }
+        arguments.push(format!("a{at}"));
+    }
+    let (parameters, arguments) = (parameters.join(", "), arguments.join(", "));
+    format!("kernel void call{number}({parameters}) {{ {variables}{name}({arguments}); }}\n")
+}
+
+#[test]
+fn every_overload_compiles() {
+    let target = Target { int64_atomics: true, ..Target::CYPRESS };
+    let mut errors = String::new();
+    for name in names() {
+        let all = overloads(&name, EVERYTHING);
+        let text: String = all.iter().enumerate().map(|(n, each)| caller(&name, n, each)).collect();
+        let source = Source::new(&name, text);
+        if let Err(error) = emit_ir(&source, &Options::default(), &target, Stage::Lowered) {
+            errors += &error.to_string();
+        }
+    }
+    assert!(errors.is_empty(), "{errors}");
 }
