@@ -30,7 +30,7 @@ impl Checker<'_> {
             }
             _ => Vec::new(),
         };
-        if declared.is_empty()
+        if (declared.is_empty() || &*text == "printf")
             && let Some(special) = self.special_form(&text, &arguments, span)?
         {
             return Ok(special);
@@ -102,13 +102,13 @@ impl Checker<'_> {
         let family = self.family(name.symbol);
         let all = || own().chain(family.parameters.iter().map(|list| &list[..]));
         match (self.choose(all(), arguments), plain) {
-            (Choice::Best(index) | Choice::Tie(index), _) if index >= declared.len() => {
+            (Choice::Best(index), _) if index >= declared.len() => {
                 Ok(self.declare_built_in(name.symbol, &family, index - declared.len()))
             }
-            (Choice::Tie(_), _) if family.parameters.is_empty() => {
+            (Choice::Tie, _) => {
                 Err(self.no_overload(name, "more than one overload", all(), arguments))
             }
-            (Choice::Best(index) | Choice::Tie(index), _) => Ok(declared[index]),
+            (Choice::Best(index), _) => Ok(declared[index]),
             // Converting its arguments will say which one is wrong.
             (Choice::None, Some(only)) => Ok(only),
             (Choice::None, None) if all().next().is_some() => {

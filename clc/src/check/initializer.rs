@@ -147,11 +147,11 @@ impl Checker<'_> {
         {
             return self.store_whole(plan, whole, *value);
         }
-        let mut items = items.iter().peekable();
         if whole.ty.is_aggregate() {
             self.start_afresh(plan, whole);
-            return self.aggregate(plan, whole, &mut items);
+            return self.aggregate(plan, whole, items);
         }
+        let mut items = items.iter().peekable();
         match items.next() {
             Some((designators, first)) if !designators.is_empty() => {
                 fail!(first.span(self), "a `{}` has no members to name", self.type_name(whole.ty))
@@ -213,10 +213,10 @@ impl Checker<'_> {
         matches!(self.tree[value].kind, ExpressionKind::Constant(0))
     }
 
-    fn aggregate(&mut self, plan: &mut Plan, whole: Part, items: &mut Items) -> Result<()> {
+    fn aggregate(&mut self, plan: &mut Plan, whole: Part, items: &[Item]) -> Result<()> {
         let is_open = matches!(self.tree.types.array(whole.ty), Some((_, None)));
         let mut cursor = vec![Level { whole, index: 0 }];
-        while let Some((designators, item)) = items.next() {
+        for (designators, item) in items {
             let span = item.span(self);
             if !designators.is_empty() {
                 self.designate(&mut cursor, designators, span)?;
@@ -230,10 +230,8 @@ impl Checker<'_> {
             }
             match *item {
                 InitializerSyntax::List(ref inner, span) => self.braces(plan, part, inner, span)?,
-                InitializerSyntax::Value(value) if part.ty.is_aggregate() => {
-                    self.store_whole(plan, part, value)?;
-                }
-                InitializerSyntax::Value(value) => self.leaf(plan, part, value, items)?,
+                // As in clang, a scalar without braces of its own fills a whole vector.
+                InitializerSyntax::Value(value) => self.store_whole(plan, part, value)?,
             }
             self.advance(&mut cursor);
         }

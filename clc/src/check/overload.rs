@@ -34,8 +34,8 @@ struct Fit {
 pub(super) enum Choice {
     /// The index of the overload.
     Best(usize),
-    /// The first of several that are equally good.
-    Tie(usize),
+    /// Several are equally good.
+    Tie,
     None,
 }
 
@@ -80,8 +80,10 @@ impl Checker<'_> {
         let Some((index, fits)) = viable.iter().min_by_key(|(_, fits)| merit(fits)) else {
             return Choice::None;
         };
-        let equals = viable.iter().filter(|(_, other)| merit(other) == merit(fits)).count();
-        if equals == 1 { Choice::Best(*index) } else { Choice::Tie(*index) }
+        let is_rival = |(other, its): &(usize, SmallVec<[Fit; 4]>)| {
+            merit(its) == merit(fits) && overloads[*other] != overloads[*index]
+        };
+        if viable.iter().any(is_rival) { Choice::Tie } else { Choice::Best(*index) }
     }
 
     fn fits(&self, parameters: &[Type], arguments: &[ExpressionId]) -> Option<SmallVec<[Fit; 4]>> {
@@ -118,11 +120,12 @@ impl Checker<'_> {
         Some(match (from.ty, to.ty) {
             _ if from.space != to.space => return None,
             (Type::Void, _) | (_, Type::Void) if from.ty != to.ty => (Rank::Conversion, 10),
-            (a, b) if a != b => {
-                let is_alike = a.lanes().1 == b.lanes().1;
-                let change = scalar_fit(a.element(), b.element()).loss;
-                (Rank::Doubtful, 2000 + change + if is_alike { 0 } else { 300 })
+            // Elements of another size or kind would be read as what they are not.
+            (Type::Number(a, m), Type::Number(b, n)) if (a, m) != (b, n) => {
+                let is_alike = a.bytes() == b.bytes() && a.is_float() == b.is_float();
+                (Rank::Doubtful, is_alike.then_some(2000 + u32::from(a != b) + u32::from(m != n))?)
             }
+            (a, b) if !self.is_same_type(a, b) => return None,
             _ if changes.contains(&(true, false)) => (Rank::Doubtful, 400),
             _ => ([Rank::Exact, Rank::AddsOneQualifier, Rank::AddsTwoQualifiers][added], 0),
         })

@@ -5,7 +5,7 @@ use super::attributes::vector_of;
 use super::specifiers::Specifiers;
 use crate::check::{Attributes, Name, Parameter, StorageClass};
 use crate::context::{Problem, Result, fail};
-use crate::lex::{Keyword, Punctuator, TokenKind};
+use crate::lex::{Keyword, Punctuator};
 use crate::source::Span;
 use crate::types::{Qualified, Type};
 
@@ -93,7 +93,8 @@ impl Parser<'_> {
             if self.eat(Punctuator::OpenBracket) {
                 derivations.push(self.nested(Self::array_suffix)?);
             } else if self.eat(Punctuator::OpenParen) {
-                derivations.push(Derivation::Function(self.scoped(Self::parameter_list)?));
+                derivations
+                    .push(Derivation::Function(self.scoped(|this| this.parameter_list(name))?));
             } else {
                 break;
             }
@@ -127,17 +128,23 @@ impl Parser<'_> {
         Ok(Derivation::Array(length, qualifiers))
     }
 
-    fn parameter_list(&mut self) -> Result<Vec<Parameter>> {
+    fn parameter_list(&mut self, function: Option<Name>) -> Result<Vec<Parameter>> {
         if self.peek_at(1).is(Punctuator::CloseParen) {
             self.eat_keyword(Keyword::Void);
         }
-        self.list(Punctuator::CloseParen, Self::parameter)
+        let is_printf = function.is_some_and(|name| self.check.text(name.symbol) == "printf");
+        let parameters = self.list(Punctuator::CloseParen, |this| {
+            let span = this.peek().span;
+            match this.eat(Punctuator::Ellipsis) {
+                true if is_printf => Ok(None),
+                true => fail!(span, "only `printf` can take a variable number of arguments"),
+                false => this.parameter().map(Some),
+            }
+        })?;
+        Ok(parameters.into_iter().flatten().collect())
     }
 
     fn parameter(&mut self) -> Result<Parameter> {
-        if self.peek().kind == TokenKind::Punctuator(Punctuator::Ellipsis) {
-            fail!(self.peek().span, "only `printf` can take a variable number of arguments");
-        }
         let specifiers = self.specifiers()?;
         if specifiers.storage != StorageClass::None {
             fail!(specifiers.span, "a parameter cannot have a storage class");
