@@ -1,3 +1,49 @@
 //! The GPU model of clsim.
+//!
+//! A [`Gpu`] is made from a [`Config`]. A host loads kernel binaries, submits [`Command`]s and
+//! runs them; each launch yields a [`LaunchResult`]. This crate knows no OpenCL C, files or
+//! terminal.
 
+#![allow(dead_code, unused_imports)]
+
+mod cache;
+mod command;
+mod command_processor;
 pub mod config;
+mod counters;
+mod decode;
+mod divisor;
+mod error;
+mod execute;
+mod functional;
+mod gpu;
+mod image;
+mod lanes;
+mod launch;
+mod memory;
+mod occupancy;
+mod options;
+mod queues;
+mod result;
+mod tally;
+mod timing;
+mod transfer;
+mod watchdog;
+
+pub use command::{
+    ArgumentValue, Command, CommandTimes, Completion, EventId, Extent, Host, Launch, Mode, NdRange,
+    Progress, QueueId, QueueOptions, Region,
+};
+pub use config::{Config, Peaks};
+pub use counters::{Cause, CounterInfo, Counters, CyclesByCause};
+pub use decode::LoadedKernel;
+pub use error::Error;
+pub use gpu::Gpu;
+pub use image::{ChannelOrder, ChannelType, Image, ImageFormat};
+pub use memory::{BufferId, BufferRange};
+pub use occupancy::{GroupShape, Occupancy, OccupancyLimit};
+pub use options::{Options, SimdLevel};
+pub use result::{
+    ActivitySample, BufferProfile, Failure, LaunchResult, LineProfile, StrayAccess, StrayMemory,
+    StuckReason, StuckWavefront, Timing,
+};

@@ -378,7 +378,7 @@ section! {
     /// What the OpenCL driver reports.
     OpenClConfig {
         /// "1.0", "1.1" or "1.2". Newer calls and language features are refused.
-        #[schemars(with = "String")]
+        #[schemars(with = "String", extend("enum" = ["1.0", "1.1", "1.2"]))]
         version: OpenClVersion,
         /// The largest buffer or image.
         #[schemars(range(min = 1, max = 2048))]

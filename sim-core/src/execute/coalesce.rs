@@ -1,0 +1,213 @@
+//! Gathers the addresses of a wavefront's lanes into requests for whole lines.
+
+use crate::config::Config;
+use crate::decode::SiteId;
+use crate::lanes::{LANES, Mask, Row, first_lanes, set_bits};
+
+/// What a request asks of a memory channel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LineKind {
+    /// A read through the L2.
+    CachedRead,
+    /// A read straight from DRAM.
+    UncachedRead,
+    /// A FastPath write.
+    Write,
+    /// A CompletePath write or atomic.
+    Complete,
+    /// A CompletePath read or atomic, whose old values go to the return buffer.
+    CompleteReturning,
+    /// A read of the return buffer.
+    ReturnRead,
+}
+
+/// One line on its way from a compute unit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LineRequest {
+    /// Which sixty-fourths of the line it covers.
+    pub parts: u64,
+    pub line: u32,
+    pub site: SiteId,
+    /// The cycles that the unit works on it, after the request before.
+    pub cycles: u32,
+    /// The work-items that reach it.
+    pub lanes: u8,
+    pub kind: LineKind,
+}
+
+/// What one clause sends through the fetch unit, or through the store unit.
+#[derive(Debug, Default)]
+pub(crate) struct LineRequests {
+    pub requests: Vec<LineRequest>,
+    /// The cycles of work after the last request.
+    pub trailing_cycles: u32,
+}
+
+impl LineRequests {
+    #[inline(always)]
+    pub fn push(&mut self, mut request: LineRequest) {
+        request.cycles += std::mem::take(&mut self.trailing_cycles);
+        self.requests.push(request);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.requests.is_empty() && self.trailing_cycles == 0
+    }
+
+    pub fn clear(&mut self) {
+        self.requests.clear();
+        self.trailing_cycles = 0;
+    }
+}
+
+/// What one clause sends to memory: its stores first, and once those are answered, its fetches.
+#[derive(Debug, Default)]
+pub(crate) struct Traffic {
+    pub stores: LineRequests,
+    pub fetches: LineRequests,
+}
+
+/// One line that an instruction touches.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct LineUse {
+    pub parts: u64,
+    /// Counted from the line of the access's base, wrapping.
+    pub line: u32,
+    /// The cycles since the line before.
+    pub cycles: u16,
+    pub lanes: u8,
+}
+
+/// The distinct lines of one instruction, in the order in which its lanes reach them.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Coalesced {
+    pub lines: Vec<LineUse>,
+    pub cycles: u32,
+    pub trailing_cycles: u32,
+}
+
+/// The unit that takes an instruction's addresses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Taker {
+    /// The fetch unit: a few lanes in a cycle, and a cycle more for each further line among them.
+    Fetch,
+    /// The texture unit, whose lanes may straddle lines at no cost.
+    Texture,
+    /// Further pixels for the same filtered sample, which cost only their new lines.
+    Filter,
+    /// The store unit: a quarter wavefront's data, and its addresses unless they are consecutive.
+    Store,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Coalescer {
+    pub line_shift: u32,
+    wavefront_size: u32,
+    fetch_lanes: u32,
+    store_lanes: u32,
+    store_bytes_per_cycle: u32,
+}
+
+impl Coalescer {
+    pub fn new(config: &Config) -> Self {
+        let wavefront_size = config.compute_unit.wavefront_size;
+        Self {
+            line_shift: config.crossbar.line_bytes.ilog2(),
+            wavefront_size,
+            fetch_lanes: config.fetch_unit.addresses_per_cycle.min(wavefront_size),
+            store_lanes: config.compute_unit.stream_cores,
+            store_bytes_per_cycle: config.store_unit.bytes_per_cycle,
+        }
+    }
+
+    /// Fills `out` for lanes that each reach `bytes` from their signed byte offset.
+    pub fn coalesce(
+        &self,
+        offsets: &Row,
+        mask: Mask,
+        bytes: u32,
+        taker: Taker,
+        out: &mut Coalesced,
+    ) {
+        out.lines.clear();
+        let batch_lanes = if taker == Taker::Store { self.store_lanes } else { self.fetch_lanes };
+        let mut lines = LineFinder { slots: [0; 256], last_batch: [0; 2 * LANES] };
+        let (mut cycle, mut last_request) = (0, 0);
+        for batch in 0..self.wavefront_size / batch_lanes {
+            let lanes = mask & first_lanes(batch_lanes) << (batch * batch_lanes);
+            let (known, mut distinct) = (out.lines.len(), 0);
+            for lane in set_bits(lanes) {
+                let (mut offset, mut left) = (offsets[lane], bytes);
+                while left > 0 {
+                    let (parts, taken) = self.parts(offset, left);
+                    let index =
+                        lines.find((offset as i32 >> self.line_shift) as u32, &mut out.lines);
+                    out.lines[index].parts |= parts;
+                    out.lines[index].lanes += 1;
+                    let seen = std::mem::replace(&mut lines.last_batch[index], batch as u8 + 1);
+                    distinct += u32::from(seen != batch as u8 + 1);
+                    (offset, left) = (offset.wrapping_add(taken), left - taken);
+                }
+            }
+            let fresh = (out.lines.len() - known) as u32;
+            cycle += match taker {
+                Taker::Fetch => distinct.max(1),
+                Taker::Texture => fresh.max(1),
+                Taker::Filter => fresh,
+                Taker::Store => self.store_cycles(offsets, lanes, bytes).max(fresh),
+            };
+            // The batch's new lines leave one a cycle, the last as the batch ends.
+            for (line, leaves) in out.lines[known..].iter_mut().zip(cycle + 1 - fresh..) {
+                line.cycles = (leaves - std::mem::replace(&mut last_request, leaves)) as u16;
+            }
+        }
+        (out.cycles, out.trailing_cycles) = (cycle, cycle - last_request);
+    }
+
+    /// The parts of its line that an access covers, and how many of its bytes lie in that line.
+    #[inline(always)]
+    fn parts(&self, offset: u32, bytes: u32) -> (u64, u32) {
+        let start = offset & ((1 << self.line_shift) - 1);
+        let taken = bytes.min((1 << self.line_shift) - start);
+        let first = start << 6 >> self.line_shift;
+        let last = (((start + taken) << 6) - 1) >> self.line_shift;
+        (first_lanes(last - first + 1) << first, taken)
+    }
+
+    /// AMD's OpenCL guide, 3.1.4: consecutive addresses travel as one, and idle lanes are ignored.
+    fn store_cycles(&self, offsets: &Row, lanes: Mask, bytes: u32) -> u32 {
+        let mut starts =
+            set_bits(lanes).map(|lane| offsets[lane].wrapping_sub(lane as u32 * bytes));
+        let first = starts.next();
+        let is_consecutive = starts.all(|start| Some(start) == first);
+        let cycles = |each: u32| (self.store_lanes * each).div_ceil(self.store_bytes_per_cycle);
+        match first {
+            None => 1,
+            Some(_) if is_consecutive => cycles(bytes.max(4)),
+            Some(_) => cycles(bytes.max(4)) + cycles(4),
+        }
+    }
+}
+
+/// An open-addressed table of the lines that one instruction has touched.
+struct LineFinder {
+    /// One more than an index into the lines.
+    slots: [u8; 256],
+    last_batch: [u8; 2 * LANES],
+}
+
+impl LineFinder {
+    #[inline(always)]
+    fn find(&mut self, line: u32, lines: &mut Vec<LineUse>) -> usize {
+        let mut slot = (line.wrapping_mul(0x9e37_79b1) >> 24) as u8;
+        while let Some(index) = usize::from(self.slots[usize::from(slot)]).checked_sub(1) {
+            if lines[index].line == line {
+                return index;
+            }
+            slot = slot.wrapping_add(1);
+        }
+        lines.push(LineUse { parts: 0, line, cycles: 0, lanes: 0 });
+        self.slots[usize::from(slot)] = lines.len() as u8;
+        lines.len() - 1
+    }
+}

@@ -1,0 +1,162 @@
+//! Runs an access to scratch: each work-item's own memory, for private arrays and spills.
+//!
+//! Lanes are interleaved word by word, so lanes at the same offset reach neighbouring addresses.
+
+use fearless_simd::dispatch;
+use sim_isa::{Path, WINDOW_ADDRESS_MASK, Width};
+
+use super::executor::Executor;
+use super::instruction::Instruction;
+use super::lds::window_offset;
+use super::pattern::{Probe, Purpose};
+use super::port::{Port, deliver};
+use super::route::Route;
+use super::wavefront::Wavefront;
+use crate::decode::{Addressing, MemoryOp};
+use crate::lanes::{LANES, Mask, Row, lanes_where, set_bits};
+use crate::launch::BoundLaunch;
+use crate::result::StrayMemory;
+
+impl Executor {
+    #[inline(never)]
+    pub(super) fn run_scratch(
+        &mut self,
+        launch: &BoundLaunch,
+        wavefront: &mut Wavefront,
+        op: &MemoryOp,
+        at: Addressing,
+        port: &mut Port<'_>,
+    ) {
+        let mut scratch = std::mem::take(&mut wavefront.scratch);
+        let instruction = Instruction { launch, wavefront, op };
+        dispatch!(self.level, _ => self.access_scratch(instruction, at, &mut scratch, port));
+        wavefront.scratch = scratch;
+    }
+
+    #[inline(always)]
+    fn access_scratch(
+        &mut self,
+        instruction: Instruction<'_>,
+        at: Addressing,
+        scratch: &mut Vec<Row>,
+        port: &mut Port<'_>,
+    ) {
+        let Instruction { launch, wavefront, op } = instruction;
+        let (bytes, limit) = (at.width.bytes(), launch.kernel.kernel().scratch_bytes);
+        let addresses = &self.rows[at.address.at(wavefront.base)];
+        let active = Row::from_mask(wavefront.active);
+        let first = addresses[wavefront.active.trailing_zeros() as usize % LANES];
+        let offsets = Row::from_fn(|lane| {
+            let address = addresses[lane] & active[lane] | first & !active[lane];
+            address.wrapping_add(at.offset) & WINDOW_ADDRESS_MASK
+        });
+        let (least, most) =
+            offsets.iter().fold((u32::MAX, 0), |(least, most), &it| (least.min(it), most.max(it)));
+        self.count(instruction, bytes);
+
+        let mut mask = wavefront.active;
+        if most + bytes > limit {
+            mask = lanes_where(mask, |lane| offsets[lane] + bytes <= limit);
+            let stray = instruction.stray(
+                wavefront.active & !mask,
+                StrayMemory::Private,
+                limit as usize,
+                bytes,
+            );
+            self.report_stray(launch, wavefront, stray, |lane| window_offset(offsets[lane]));
+        }
+        let words_in_use = (most + bytes).min(limit).div_ceil(4) as usize;
+        if scratch.len() < words_in_use {
+            scratch.resize(words_in_use, Row::ZERO);
+        }
+        let words = at.width.words();
+        let is_whole_rows = least == most && mask != 0 && bytes >= 4 && least.is_multiple_of(4);
+        match (instruction.is_read(), is_whole_rows) {
+            (true, true) => {
+                deliver(
+                    &scratch[least as usize / 4..][..words],
+                    instruction.destination(),
+                    mask,
+                    &mut self.rows,
+                );
+            }
+            (true, false) => {
+                let values = read_lanes(scratch, &offsets, mask, at.width);
+                deliver(
+                    &values[..words],
+                    instruction.destination(),
+                    wavefront.active,
+                    &mut self.rows,
+                );
+            }
+            (false, true) => {
+                let inactive = Row::from_mask(!mask);
+                for (row, data) in
+                    scratch[least as usize / 4..][..words].iter_mut().zip(instruction.data())
+                {
+                    row.keep_or_take(&inactive, &self.rows[data]);
+                }
+            }
+            (false, false) => {
+                write_lanes(
+                    scratch,
+                    &offsets,
+                    mask,
+                    at.width,
+                    instruction.data().map(|row| &self.rows[row]),
+                );
+            }
+        }
+
+        let Port::Timed(timed) = port else { return };
+        let (first_line, route) =
+            (timed.scratch_line, Route::new(Path::Fast, &op.transfer, at.width));
+        let row_bytes = 4 * self.wavefront_size;
+        let addresses =
+            Row::from_fn(|lane| (offsets[lane] / 4).wrapping_mul(row_bytes) + 4 * lane as u32);
+        for word in 0..if mask == 0 { 0 } else { words as u32 } {
+            let purpose = Purpose::Lines(route.taker());
+            let probe =
+                Probe { addresses: &addresses, offset: word * row_bytes, mask, bytes: 4, purpose };
+            let found = self.patterns.find(0, probe);
+            self.route(instruction, found, first_line, route, bytes.min(4), port);
+        }
+    }
+}
+
+/// For each word of each lane's access: the lane, the word's number, the row that holds its first
+/// byte, that byte's bit in the row's word, and the bits that the word covers from there.
+fn pieces(
+    offsets: &Row,
+    mask: Mask,
+    width: Width,
+) -> impl Iterator<Item = (usize, usize, usize, u32, u64)> {
+    let bits = u64::MAX >> (64 - 8 * width.bytes().min(4));
+    set_bits(mask).flat_map(move |lane| {
+        let (row, shift) = (offsets[lane] as usize / 4, offsets[lane] % 4 * 8);
+        (0..width.words()).map(move |word| (lane, word, row + word, shift, bits << shift))
+    })
+}
+
+#[inline(never)]
+fn read_lanes(scratch: &[Row], offsets: &Row, mask: Mask, width: Width) -> [Row; 4] {
+    let mut values = [Row::ZERO; 4];
+    pieces(offsets, mask, width).for_each(|(lane, word, row, shift, bits)| {
+        let high = if bits >> 32 == 0 { 0 } else { scratch[row + 1][lane] };
+        let pair = u64::from(high) << 32 | u64::from(scratch[row][lane]);
+        values[word][lane] = width.extend((pair >> shift) as u32);
+    });
+    values
+}
+
+#[inline(never)]
+fn write_lanes(scratch: &mut [Row], offsets: &Row, mask: Mask, width: Width, data: [&Row; 4]) {
+    pieces(offsets, mask, width).for_each(|(lane, word, row, shift, bits)| {
+        let value = u64::from(data[word][lane]) << shift & bits;
+        scratch[row][lane] = scratch[row][lane] & !bits as u32 | value as u32;
+        if bits >> 32 != 0 {
+            scratch[row + 1][lane] =
+                scratch[row + 1][lane] & !(bits >> 32) as u32 | (value >> 32) as u32;
+        }
+    });
+}

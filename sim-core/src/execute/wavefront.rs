@@ -1,0 +1,121 @@
+//! A wavefront's state, and its walk through the control-flow program.
+
+use sim_isa::Guard;
+
+use crate::decode::{Action, Step};
+use crate::lanes::{Mask, Row};
+use crate::tally::StepCount;
+
+/// What an `If` or a `Loop` sets aside.
+#[derive(Clone, Copy, Debug, Hash)]
+pub(super) struct Frame {
+    entered: Mask,
+    /// The lanes of the `Else`, or those that had broken out of the enclosing loop.
+    other: Mask,
+    continued: Mask,
+}
+
+#[derive(Debug, Default, Hash)]
+pub(crate) struct Wavefront {
+    /// Its work-group's place in the launch.
+    pub group: u64,
+    /// Its place in its work-group.
+    pub index: u32,
+    /// The step that it is at.
+    pub step: u32,
+    /// Its first row in its executor.
+    pub(super) base: u32,
+    pub(super) active: Mask,
+    pub(super) predicate: Mask,
+    /// Lanes that have left the innermost loop, and those that wait for its next iteration.
+    pub(super) broken: Mask,
+    pub(super) continued: Mask,
+    pub(super) stack: Vec<Frame>,
+    /// A row for each word of scratch, up to the last that has been touched.
+    pub(super) scratch: Vec<Row>,
+}
+
+impl Wavefront {
+    /// Executes branch and loop instructions up to the next clause or the end, and counts them.
+    ///
+    /// It stops early at a second jump back, so that a loop with no clause in it still takes time.
+    #[inline]
+    pub fn follow_control(&mut self, steps: &[Step], counts: &mut [StepCount]) -> u32 {
+        let (mut executed, mut has_looped) = (0, false);
+        loop {
+            let step = &steps[self.step as usize];
+            let mut next = self.step + 1;
+            match step.action {
+                Action::Alu(_) | Action::Memory(_) | Action::WaitStores | Action::End => {
+                    return executed;
+                }
+                Action::If(guard) => {
+                    let (entered, taken) = (self.active, self.guarded(guard));
+                    self.stack.push(Frame { entered, other: entered & !taken, continued: 0 });
+                    self.active = taken;
+                }
+                Action::Else => self.active = self.stack.last().map_or(0, |frame| frame.other),
+                Action::EndIf => {
+                    let entered = self.stack.pop().map_or(0, |frame| frame.entered);
+                    self.active = entered & !(self.broken | self.continued);
+                }
+                Action::Loop => self.stack.push(Frame {
+                    entered: self.active,
+                    other: std::mem::take(&mut self.broken),
+                    continued: std::mem::take(&mut self.continued),
+                }),
+                Action::Break(guard) => {
+                    self.broken |= self.guarded(guard);
+                    self.active &= !self.broken;
+                }
+                Action::Continue(guard) => {
+                    self.continued |= self.guarded(guard);
+                    self.active &= !self.continued;
+                }
+                Action::EndLoop { .. } if has_looped => return executed,
+                Action::EndLoop { body } => {
+                    has_looped = self.end_iteration();
+                    if has_looped {
+                        next = body;
+                    }
+                }
+            }
+            counts[self.step as usize].executions += 1;
+            executed += 1;
+            self.step = if self.active == 0 { step.skip_to } else { next };
+        }
+    }
+
+    /// Moves past the clause that it is at, and counts it.
+    #[inline]
+    pub fn pass_clause(&mut self, counts: &mut [StepCount]) {
+        let count = &mut counts[self.step as usize];
+        count.executions += 1;
+        count.lanes += u64::from(self.active.count_ones());
+        self.step += 1;
+    }
+
+    #[inline]
+    fn guarded(&self, guard: Guard) -> Mask {
+        match guard {
+            Guard::Always => self.active,
+            Guard::IfTrue => self.active & self.predicate,
+            Guard::IfFalse => self.active & !self.predicate,
+        }
+    }
+
+    /// Returns whether any lane goes round again.
+    #[inline]
+    fn end_iteration(&mut self) -> bool {
+        let Some(&frame) = self.stack.last() else { return false };
+        let remaining = frame.entered & !self.broken;
+        if remaining == 0 {
+            (self.active, self.broken, self.continued) =
+                (frame.entered, frame.other, frame.continued);
+            self.stack.pop();
+        } else {
+            (self.active, self.continued) = (remaining, 0);
+        }
+        remaining != 0
+    }
+}

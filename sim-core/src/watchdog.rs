@@ -1,0 +1,157 @@
+//! Notices a launch that can never end because its loops no longer change anything.
+//!
+//! When a long time passes without a work-group ending, each wavefront is watched for a while. One
+//! that comes back to a state it has been in is spinning. If all are spinning or at barriers, twice
+//! in a row, and memory is the same both times, nothing will ever get them out.
+
+use std::hash::{Hash, Hasher};
+
+use crate::decode::Action;
+use crate::execute::Wavefront;
+use crate::launch::BoundLaunch;
+use crate::memory::DeviceMemory;
+use crate::result::{Failure, StuckReason, StuckWavefront};
+
+/// The clauses without a work-group ending after which wavefronts are first watched.
+const FIRST_PATIENCE: u64 = 1 << 18;
+/// The clauses for which one wavefront is watched. A longer cycle goes unnoticed.
+const WATCHED_CLAUSES: u32 = 256;
+const MAX_LISTED_WAVEFRONTS: usize = 8;
+
+/// Looks for a cycle in one wavefront's states, by Brent's method.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct LoopWatch {
+    clauses_left: u32,
+    mark: u64,
+    pub is_spinning: bool,
+}
+
+impl LoopWatch {
+    pub const STARTED: Self = Self { clauses_left: WATCHED_CLAUSES, mark: 0, is_spinning: false };
+
+    #[inline]
+    pub fn is_watching(&self) -> bool {
+        self.clauses_left > 0
+    }
+
+    pub fn observe(&mut self, fingerprint: u64) {
+        self.clauses_left -= 1;
+        if fingerprint == self.mark {
+            (self.is_spinning, self.clauses_left) = (true, 0);
+        } else if (WATCHED_CLAUSES - self.clauses_left).is_power_of_two() {
+            self.mark = fingerprint;
+        }
+    }
+}
+
+/// What the watchdog wants of its launch.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Order {
+    CarryOn,
+    StartWatching,
+    Stop,
+}
+
+/// A resident wavefront, as the watchdog sees it.
+pub(crate) struct Suspect<'a> {
+    pub wavefront: &'a Wavefront,
+    pub watch: LoopWatch,
+    pub is_at_barrier: bool,
+    pub lds: &'a [u8],
+}
+
+#[derive(Debug)]
+pub(crate) struct Watchdog {
+    groups_done: u64,
+    quiet_since: u64,
+    patience: u64,
+    is_watching: bool,
+    memory_digest: Option<u64>,
+}
+
+impl Watchdog {
+    pub fn new() -> Self {
+        Self {
+            groups_done: 0,
+            quiet_since: 0,
+            patience: FIRST_PATIENCE,
+            is_watching: false,
+            memory_digest: None,
+        }
+    }
+
+    /// Called now and then with the clauses that the launch has run and the groups that have ended.
+    pub fn check<'a>(
+        &mut self,
+        (clauses, groups_done): (u64, u64),
+        suspects: impl Iterator<Item = Suspect<'a>> + Clone,
+        launch: &BoundLaunch,
+        memory: &DeviceMemory,
+    ) -> Order {
+        if groups_done != self.groups_done {
+            *self = Self { groups_done, quiet_since: clauses, ..Self::new() };
+        }
+        if !self.is_watching {
+            self.is_watching = clauses - self.quiet_since >= self.patience;
+            return if self.is_watching { Order::StartWatching } else { Order::CarryOn };
+        }
+        let mut moving = suspects.clone().filter(|it| !it.is_at_barrier && !it.watch.is_spinning);
+        let mut digest = None;
+        match moving.next() {
+            Some(first) if first.watch.is_watching() && moving.all(|it| it.watch.is_watching()) => {
+                return Order::CarryOn;
+            }
+            Some(_) => {}
+            None => digest = Some(digest_memory(suspects, launch, memory)),
+        }
+        match (std::mem::replace(&mut self.memory_digest, digest), digest) {
+            (None, Some(_)) => Order::StartWatching,
+            (Some(before), Some(now)) if before == now => Order::Stop,
+            _ => {
+                (self.is_watching, self.memory_digest) = (false, None);
+                self.patience = 2 * (clauses - self.quiet_since);
+                Order::CarryOn
+            }
+        }
+    }
+}
+
+fn digest_memory<'a>(
+    suspects: impl Iterator<Item = Suspect<'a>>,
+    launch: &BoundLaunch,
+    memory: &DeviceMemory,
+) -> u64 {
+    let mut hasher = rustc_hash::FxHasher::default();
+    suspects.for_each(|suspect| suspect.lds.hash(&mut hasher));
+    launch.bindings().for_each(|(_, binding)| memory.range(binding.range).ok().hash(&mut hasher));
+    hasher.finish()
+}
+
+/// Says which of `suspects` wait for what.
+pub(crate) fn stuck<'a>(
+    suspects: impl Iterator<Item = Suspect<'a>>,
+    launch: &BoundLaunch,
+    groups_not_started: u64,
+) -> Failure {
+    let code = launch.code();
+    let mut suspects: Vec<_> = suspects.collect();
+    suspects.sort_by_key(|it| (it.wavefront.group, it.wavefront.index));
+    let describe = |suspect: &Suspect<'_>| {
+        let mut step = suspect.wavefront.step as usize;
+        let (reason, position) = match &code.steps[step.saturating_sub(1)].action {
+            Action::Alu(clause) if suspect.is_at_barrier => {
+                (StuckReason::Barrier, clause.barrier.unwrap_or_default())
+            }
+            _ => {
+                // The innermost loop around it ends at the first jump back over it.
+                let is_around = |index: &usize| matches!(code.steps[*index].action, Action::EndLoop { body } if body as usize <= step);
+                step = (step..code.steps.len()).find(is_around).unwrap_or(step);
+                (StuckReason::Loop, code.steps[step].position)
+            }
+        };
+        let work_group = launch.group_id(suspect.wavefront.group);
+        StuckWavefront { work_group, wavefront: suspect.wavefront.index, reason, position }
+    };
+    let wavefronts = suspects.iter().take(MAX_LISTED_WAVEFRONTS).map(describe).collect();
+    Failure::Stuck { wavefronts, groups_not_started }
+}
