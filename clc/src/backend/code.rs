@@ -2,14 +2,18 @@
 
 use arrayvec::ArrayVec;
 use index_vec::IndexVec;
-use sim_isa::{AluOp, FetchSource, Operation, Position, Register, Resource, StoreTarget};
+use sim_isa::{AluOp, FetchSource, Operation, Position, Register, Resource, Space, StoreTarget};
 use smallvec::SmallVec;
 
 use super::flow::BlockId;
 
+/// The size of a cache line.
+const LINE_BYTES: u32 = 64;
+
 index_vec::define_index_type! {
     /// A word that needs a register. It has one definition until the code leaves SSA form.
     pub struct Variable = u32;
+    DEBUG_FORMAT = "v{}";
 }
 
 /// Where a source word comes from.
@@ -151,6 +155,17 @@ impl Op {
             .then(|| self.writes().next().zip(Some(self.sources[0])))?
     }
 
+    /// For a fetch from a buffer, its address and which cache line from there it starts in.
+    /// Uncached fetches share a line only within a clause.
+    pub fn fetched_line(&self) -> Option<(Variable, u32)> {
+        match self.action {
+            Action::Fetch(FetchSource::Memory(access)) if access.space != Space::Scratch => {
+                Some((self.reads().next()?, access.offset / LINE_BYTES))
+            }
+            _ => None,
+        }
+    }
+
     pub fn is_test(&self) -> bool {
         matches!(self.action, Action::Test(_))
     }
@@ -201,6 +216,11 @@ impl Block {
             Some((test, body)) if test.is_test() => (body, Some(test)),
             _ => (&self.ops, None),
         }
+    }
+
+    /// A guess at how often it runs.
+    pub fn frequency(&self) -> u64 {
+        8_u64.pow(self.loop_depth.min(8))
     }
 
     pub fn passed_variables(&self) -> impl Iterator<Item = Variable> + '_ {

@@ -93,7 +93,7 @@ impl Dependences {
         graph
     }
 
-    fn link(&mut self, from: u32, to: u32, waits: bool) {
+    pub fn link(&mut self, from: u32, to: u32, waits: bool) {
         if from != to {
             self.nodes[from as usize].successors.push(Link { op: to, waits });
             self.nodes[to as usize].predecessors.push(Link { op: from, waits });

@@ -4,13 +4,17 @@
 //! far as registers allow. An operation runs when something needs its result, or as soon as it
 //! frees as many words as it takes. The source order stays where it is better.
 
-use super::code::{Code, Effect, Op, Variable};
+use rustc_hash::FxHashMap;
+
+use super::code::{Code, Effect, Input, Op, Variable};
 use super::dependences::Dependences;
+use super::flow::Flow;
 use super::liveness::{Gauge, Liveness};
 
-pub fn reduce_pressure(code: &mut Code, liveness: &Liveness) {
+pub fn reduce_pressure(code: &mut Code, flow: &Flow, liveness: &Liveness) {
     let mut gauge = Gauge::new(code);
-    for (id, block) in code.blocks.iter_mut_enumerated() {
+    for id in code.blocks.indices() {
+        let block = &code.blocks[id];
         let (body, test) = block.body_and_test();
         if body.len() < 2 {
             continue;
@@ -19,10 +23,33 @@ pub fn reduce_pressure(code: &mut Code, liveness: &Liveness) {
         live_out.extend(block.passed_variables().chain(test.into_iter().flat_map(Op::reads)));
         live_out.sort_unstable();
         live_out.dedup();
-        let order = on_demand(body, &Dependences::of(body, &live_out));
+        let mut graph = Dependences::of(body, &live_out);
+        for (&target, arguments) in flow.successors[id].iter().zip(&block.arguments) {
+            if target <= id {
+                keep_updates_last(&mut graph, &code.blocks[target].parameters, arguments);
+            }
+        }
+        let order = on_demand(body, &graph);
         let reordered = order.iter().map(|&index| &body[index]);
         if gauge.peak(reordered.clone(), &live_out) <= gauge.peak(body.iter(), &live_out) {
-            block.ops = reordered.chain(test).cloned().collect();
+            code.blocks[id].ops = reordered.chain(test).cloned().collect();
+        }
+    }
+}
+
+/// A loop variable's next value can share its register only if it follows the old one's readers.
+fn keep_updates_last(graph: &mut Dependences, parameters: &[Variable], arguments: &[Input]) {
+    let values: FxHashMap<Input, usize> = graph
+        .values
+        .iter()
+        .enumerate()
+        .map(|(index, it)| (Input::Variable(it.variable), index))
+        .collect();
+    for (&parameter, argument) in parameters.iter().zip(arguments) {
+        let update = values.get(argument).and_then(|&new| graph.values[new].producer);
+        if let (Some(update), Some(&old)) = (update, values.get(&Input::Variable(parameter))) {
+            let readers = graph.values[old].readers.clone().into_iter();
+            readers.filter(|&reader| reader < update).for_each(|it| graph.link(it, update, false));
         }
     }
 }
@@ -33,9 +60,15 @@ fn on_demand(ops: &[Op], graph: &Dependences) -> Vec<usize> {
         let deepest = node.predecessors.iter().map(|link| depths[link.op as usize]).max();
         depths.push(deepest.map_or(0, |depth: u32| depth + 1));
     }
+    let mut lines = FxHashMap::<_, Vec<usize>>::default();
+    for (index, op) in ops.iter().enumerate() {
+        op.fetched_line().into_iter().for_each(|line| lines.entry(line).or_default().push(index));
+    }
     let mut walk = Walk {
         graph,
+        ops,
         depths,
+        lines,
         order: Vec::with_capacity(ops.len()),
         done: vec![false; ops.len()],
         waiting: graph.nodes.iter().map(|node| node.predecessors.len()).collect(),
@@ -56,7 +89,10 @@ fn on_demand(ops: &[Op], graph: &Dependences) -> Vec<usize> {
 
 struct Walk<'a> {
     graph: &'a Dependences,
+    ops: &'a [Op],
     depths: Vec<u32>,
+    /// The fetches from each cache line, which stay together.
+    lines: FxHashMap<(Variable, u32), Vec<usize>>,
     order: Vec<usize>,
     done: Vec<bool>,
     waiting: Vec<usize>,
@@ -80,6 +116,12 @@ impl Walk<'_> {
             }
             self.stack.pop();
             self.emit(index);
+            let line = self.ops[index].fetched_line().and_then(|line| self.lines.remove(&line));
+            for neighbour in line.unwrap_or_default() {
+                if self.waiting[neighbour] == 0 {
+                    self.emit(neighbour);
+                }
+            }
             while let Some(next) = self.tempting.pop() {
                 if self.waiting[next] == 0 && self.is_free(next) {
                     self.emit(next);

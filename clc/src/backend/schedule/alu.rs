@@ -190,8 +190,13 @@ impl<'a> AluClause<'a> {
                 emptied && self.has_room(self.bundles_for_read())
             }
             Operation::Barrier => emptied,
-            // A barrier may have to follow in the same clause.
-            _ if self.problem.ops[index as usize].is_test() => self.has_room(2),
+            // The barrier that follows such a test must join its clause.
+            _ if self.problem.ops[..self.problem.ops.len() - 1]
+                .get(index as usize)
+                .is_some_and(Op::is_test) =>
+            {
+                !self.has_barrier && self.has_room(2)
+            }
             _ => true,
         };
         allowed.then_some(queued)
@@ -237,10 +242,8 @@ impl<'a> AluClause<'a> {
         {
             return false;
         }
-        let claim = role.results.clone().next().map(|value| {
-            let (variable, lasting) = self.problem.describe(value);
-            Claim::new(variable, lasting, groups)
-        });
+        let claim =
+            role.results.clone().next().map(|value| Claim::new(self.problem, value, groups));
         let added = self.packer.try_add(new, claim, self.problem.target);
         if added {
             self.roles.push(role);

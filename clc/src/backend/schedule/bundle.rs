@@ -7,8 +7,10 @@ use arrayvec::ArrayVec;
 use sim_isa::rules::{Violation, check_bundle};
 use sim_isa::{AluInstruction, Channel, Slot, Target, Unit};
 
+use super::Problem;
 use super::progress::Load;
 use crate::backend::code::Variable;
+use crate::backend::dependences::Value;
 use crate::backend::groups::{Groups, Layouts, WITH_CHANNEL};
 
 /// The first result of an instruction, as far as it affects the choice of a slot.
@@ -18,13 +20,20 @@ pub struct Claim {
     member: usize,
     layouts: Layouts,
     lasting: bool,
+    /// Grows with how long the result will live.
+    weight: u32,
 }
 
 impl Claim {
-    pub fn new(variable: Variable, lasting: bool, groups: &Groups) -> Self {
+    pub fn new(problem: &Problem, value: u32, groups: &Groups) -> Self {
+        let (variable, lasting) = problem.describe(value);
+        let Value { producer, readers, is_live_out, .. } = &problem.graph.values[value as usize];
+        let end =
+            readers.last().filter(|_| !is_live_out).map_or(problem.ops.len() as u32, |&it| it);
+        let weight = (end - producer.unwrap_or(0)).isqrt();
         let membership = groups.membership(variable);
         let (leader, member) = (membership.leader, usize::from(membership.member));
-        Self { leader, member, layouts: groups.layouts(leader), lasting }
+        Self { leader, member, layouts: groups.layouts(leader), lasting, weight }
     }
 }
 
@@ -87,8 +96,9 @@ impl Packer {
         let mut best = (u32::MAX, [None; 5]);
         self.search(in_t, 0, [None; 5], &mut |seating| {
             let claims = self.claims.iter().zip(seating);
-            let costs =
-                claims.filter_map(|(claim, seat)| Some(load.cost((*seat)?, (*claim)?.lasting)));
+            let costs = claims.filter_map(|(claim, seat)| {
+                claim.zip(*seat).map(|(it, seat)| it.weight * load.cost(seat, it.lasting))
+            });
             let cost = costs.sum();
             if cost < best.0 {
                 best = (cost, *seating);

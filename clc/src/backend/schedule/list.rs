@@ -228,7 +228,10 @@ impl Scheduler<'_> {
                 self.was_limited = true;
                 break;
             }
-            if stands_alone(op) && !ops.is_empty() {
+            if ops
+                .last()
+                .is_some_and(|&last| stands_alone(op) || self.would_split_line(op, last, ops.len()))
+            {
                 break;
             }
             self.progress.start(op);
@@ -239,6 +242,19 @@ impl Scheduler<'_> {
         }
         ops.iter().for_each(|&op| self.progress.finish(op));
         ops
+    }
+
+    /// Whether a fetch is the first of several from one line, for which the clause has no room.
+    fn would_split_line(&self, op: u32, previous: u32, length: usize) -> bool {
+        let line_of = |op: u32| self.problem.ops[op as usize].fetched_line();
+        if line_of(op).is_none() || line_of(op) == line_of(previous) {
+            return false;
+        }
+        let next = self.progress.ready(Kind::Fetch).take(CLAUSE_LENGTH).skip(1);
+        let others = next.take_while(|&other| line_of(other) == line_of(op));
+        let (count, words) = others
+            .fold((1, 0), |(count, words), other| (count + 1, words + self.progress.growth(other)));
+        length + count > CLAUSE_LENGTH || !self.progress.can_afford(op, words)
     }
 
     fn fetch_clause(&mut self) -> bool {

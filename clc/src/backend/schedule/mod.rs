@@ -23,11 +23,8 @@ use super::flow::BlockId;
 use super::groups::Groups;
 use super::liveness::Liveness;
 
-/// In a longer block the critical path matters little, and only the order is tried.
-const MAX_OPS_FOR_CRITICAL_PATH: usize = 2000;
-/// What a change of clause and a register are worth, in bundles.
+/// What a change of clause is worth, in bundles.
 const CLAUSE_COST: usize = 4;
-const REGISTER_COST: usize = 1;
 
 /// The clauses of each block.
 pub type Clauses = IndexVec<BlockId, Vec<Instruction>>;
@@ -109,14 +106,13 @@ fn settle_incoming(problem: &Problem, groups: &mut Groups) {
     groups.commit();
 }
 
+/// Follows the critical path, and if registers ran short, tries the original order as well.
 fn best_schedule(problem: &Problem, groups: &mut Groups) -> Outcome {
-    let is_long = problem.ops.len() > MAX_OPS_FOR_CRITICAL_PATH;
-    let first = if is_long { Priority::Order } else { Priority::CriticalPath };
-    let mut best = list::schedule(problem, first, groups);
-    if best.was_limited && !is_long {
+    let mut best = list::schedule(problem, Priority::CriticalPath, groups);
+    if best.was_limited {
         let choices = groups.undo();
         let other = list::schedule(problem, Priority::Order, groups);
-        if cost(&other) < cost(&best) {
+        if cost(&other, problem) < cost(&best, problem) {
             best = other;
         } else {
             groups.undo();
@@ -127,10 +123,17 @@ fn best_schedule(problem: &Problem, groups: &mut Groups) -> Outcome {
     best
 }
 
-fn cost(outcome: &Outcome) -> usize {
-    let time = outcome.code.iter().map(|instruction| match &instruction.control {
+/// A register is worth a bundle, and beyond the limit also 1/32 of the time.
+fn cost(outcome: &Outcome, problem: &Problem) -> usize {
+    let (time, registers) = (time(&outcome.code), outcome.registers as usize);
+    time + registers + registers.saturating_sub(problem.limit as usize / 4) * time / 32
+}
+
+/// Roughly how many bundle times some clauses take.
+pub fn time(clauses: &[Instruction]) -> usize {
+    let time = |instruction: &Instruction| match &instruction.control {
         Control::Alu(bundles) => CLAUSE_COST + bundles.len(),
         _ => 2 * CLAUSE_COST,
-    });
-    time.sum::<usize>() + REGISTER_COST * outcome.registers as usize
+    };
+    clauses.iter().map(time).sum()
 }

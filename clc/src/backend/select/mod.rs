@@ -3,6 +3,7 @@
 //! Constants and launch words become operands, sign changes become source modifiers, and a
 //! comparison merges with the branch that tests it. Whatever that leaves unused is dropped.
 
+mod branch;
 mod memory;
 mod paths;
 
@@ -297,57 +298,5 @@ impl Selector<'_> {
             });
             result
         })
-    }
-
-    fn choose(&mut self, result: Variable, condition: Value, [if_true, if_false]: [Input; 2]) {
-        let sources = [self.input(condition), if_false, if_true].map(Source::from);
-        self.push_alu(Op::alu(AluOp::CndEqInt, result, &sources, self.position));
-    }
-
-    fn edge_arguments(&mut self, terminator: &Terminator) -> [Vec<Input>; 2] {
-        let mut arguments = [Vec::new(), Vec::new()];
-        for (inputs, edge) in arguments.iter_mut().zip(terminator.edges()) {
-            inputs.extend(edge.arguments.iter().map(|&value| self.input(value)));
-        }
-        if let Terminator::Branch(condition, [first, second]) = terminator
-            && first.target == second.target
-        {
-            let others = std::mem::take(&mut arguments[1]);
-            for (input, other) in arguments[0].iter_mut().zip(others).filter(|(a, b)| *a != b) {
-                let chosen = self.variables.fresh();
-                self.choose(chosen, *condition, [*input, other]);
-                *input = Input::Variable(chosen);
-            }
-        }
-        arguments
-    }
-
-    /// A label that only one arm needs does no harm on the other.
-    fn set_label(&mut self, labels: [Option<u32>; 2], terminator: &Terminator) {
-        match (labels.map(|label| label.map(Input::Literal)), terminator) {
-            ([Some(first), Some(second)], &Terminator::Branch(condition, _)) => {
-                self.choose(self.label, condition, [first, second]);
-            }
-            ([Some(label), _] | [_, Some(label)], _) => {
-                self.ops.push(Op::copy(self.label, label.into(), self.position));
-            }
-            ([None, None], _) => {}
-        }
-    }
-
-    fn test(&mut self, condition: Value, block: BlockId) {
-        let comparison = self.function.producer(condition).and_then(|producer| {
-            let ir::Operation::Alu(op) = producer.operation else { return None };
-            let sources = self.alu_sources(op, &producer.operands);
-            // Repeating another block's comparison must not keep more variables alive.
-            let variables = sources.iter().filter_map(|source| source.variable()).count();
-            (op.is_comparison() && (producer.block == block || variables <= 1))
-                .then_some((op, sources))
-        });
-        let (op, sources) = comparison.unwrap_or_else(|| {
-            let operands = [self.input(condition), Input::Literal(0)];
-            (AluOp::SetNeInt, operands.into_iter().map(Source::from).collect())
-        });
-        self.push_alu(Op::new(Action::Test(op), sources, self.position));
     }
 }

@@ -34,7 +34,7 @@ pub fn spill(code: &mut Code, liveness: &Liveness, budget: usize, start: u32) ->
 fn choose_exiles(code: &Code, liveness: &Liveness, budget: usize) -> IndexVec<Variable, bool> {
     let mut cost = code.variables.table(0_u64);
     for block in &code.blocks {
-        let frequency = 8_u64.pow(block.loop_depth.min(8));
+        let frequency = block.frequency();
         block.ops.iter().flat_map(mentioned).for_each(|variable| cost[variable] += frequency);
     }
     let mut is_fixed = code.variables.table(false);

@@ -1,5 +1,6 @@
 //! Compiles random functions for many targets, and compares what they do before and after.
 
+mod quality;
 mod random;
 mod run;
 

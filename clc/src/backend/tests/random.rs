@@ -122,6 +122,13 @@ impl Generator {
         let other = self.rng.usize(..blocks.len());
         let operands = self.operands(2);
         let mut condition = self.builder.alu(AluOp::SetGtInt, &operands);
+        if self.rng.bool() {
+            let ops = [AluOp::SetGeUint, AluOp::SetEqInt, AluOp::SetGt, AluOp::SetNe, AluOp::Xor];
+            let operands = self.operands(2);
+            let second = self.builder.alu(ops[self.rng.usize(..ops.len())], &operands);
+            let logic = if self.rng.bool() { AluOp::And } else { AluOp::Or };
+            condition = self.builder.alu(logic, &[condition, second]);
+        }
         if other <= index {
             let before = self.builder.read(fuel);
             let after = self.builder.alu_immediate(AluOp::SubInt, before, 1);
