@@ -16,6 +16,7 @@
 //! ```
 
 mod data;
+pub mod driver;
 mod faults;
 mod files;
 mod group_size;
@@ -23,6 +24,7 @@ mod plan;
 pub mod printf;
 mod problem;
 mod record;
+pub mod stream;
 mod workload;
 
 pub use data::FileFormat;
