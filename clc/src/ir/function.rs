@@ -232,8 +232,13 @@ impl Function {
         let id = self.instructions.next_idx();
         let results: Values =
             (0..result_count).map(|_| self.define(Definition::Result(id))).collect();
-        let instruction =
-            Instruction { operation, operands, results: results.clone(), block, position };
+        let instruction = Instruction {
+            operation,
+            operands,
+            results: Values::from_slice(&results),
+            block,
+            position,
+        };
         self.instructions.push(instruction);
         self.blocks[block].instructions.push(id);
         results

@@ -176,7 +176,7 @@ impl Operation {
 }
 
 /// An operation applied to values.
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub struct Instruction {
     /// What it does.
     pub operation: Operation,
@@ -188,6 +188,15 @@ pub struct Instruction {
     pub block: BlockId,
     /// Its source. Library code has line 0, and takes its caller's position when inlined.
     pub position: Position,
+}
+
+impl Clone for Instruction {
+    /// `SmallVec`'s own `clone` goes element by element, which took a tenth of all compile time.
+    fn clone(&self) -> Self {
+        let (operands, results) =
+            (Values::from_slice(&self.operands), Values::from_slice(&self.results));
+        Self { operands, results, ..*self }
+    }
 }
 
 /// A transfer of control.

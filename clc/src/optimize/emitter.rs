@@ -3,8 +3,10 @@
 //! Blocks are filled in dominator order, so one table of the pure instructions so far gives global
 //! value numbering: an entry that does not dominate the current block will never do so again.
 
+use std::hash::BuildHasher;
+
 use index_vec::IndexVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use sim_isa::{AluOp, Position};
 use smallvec::{SmallVec, smallvec};
 
@@ -32,7 +34,8 @@ pub struct Emitter<'a> {
     rules: Rules,
     depth: u32,
     facts: IndexVec<Value, Facts>,
-    numbered: FxHashMap<(Operation, Values), InstructionId>,
+    /// The latest instruction with each [`fingerprint`].
+    numbered: FxHashMap<u64, InstructionId>,
     /// For a branch's condition, its truth in the blocks that this one dominates.
     assumed: FxHashMap<Value, (BlockId, bool)>,
 }
@@ -158,7 +161,7 @@ impl<'a> Emitter<'a> {
     fn find_equivalent(
         &mut self,
         operation: Operation,
-        operands: &Values,
+        operands: &[Value],
         results: usize,
     ) -> Result<Values, Facts> {
         if !is_repeatable(operation) {
@@ -169,10 +172,12 @@ impl<'a> Emitter<'a> {
         }
         let mut facts = Facts::UNKNOWN;
         if self.context.optimizing
-            && let Some(&earlier) = self.numbered.get(&(operation, operands.clone()))
-            && self.cfg.dominates(self.function.instructions[earlier].block, self.block)
+            && let Some(&earlier) = self.numbered.get(&fingerprint(operation, operands))
+            && let earlier = &self.function.instructions[earlier]
+            && (earlier.operation, earlier.operands.as_slice()) == (operation, operands)
+            && self.cfg.dominates(earlier.block, self.block)
         {
-            return Ok(self.function.instructions[earlier].results.clone());
+            return Ok(Values::from_slice(&earlier.results));
         }
         if self.context.optimizing && results == 1 {
             let known: SmallVec<[_; 6]> = operands.iter().map(|&it| self.facts(it)).collect();
@@ -200,7 +205,7 @@ impl<'a> Emitter<'a> {
     fn record(&mut self, id: InstructionId, facts: Facts) {
         let instruction = &self.function.instructions[id];
         if is_repeatable(instruction.operation) {
-            self.numbered.insert((instruction.operation, instruction.operands.clone()), id);
+            self.numbered.insert(fingerprint(instruction.operation, &instruction.operands), id);
         }
         if let &[result] = instruction.results.as_slice() {
             self.set_facts(result, facts);
@@ -243,4 +248,8 @@ impl<'a> Emitter<'a> {
 /// reads.
 fn is_repeatable(operation: Operation) -> bool {
     !operation.has_effect() && !matches!(operation, Operation::Load(_))
+}
+
+fn fingerprint(operation: Operation, operands: &[Value]) -> u64 {
+    FxBuildHasher.hash_one((operation, operands))
 }

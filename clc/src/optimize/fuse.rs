@@ -63,12 +63,16 @@ impl Fuser {
             (AddInt, &[a, b]) => self.either_way(a, b, |a, b| {
                 rotate(e, a, b).or_else(|| self.integer_multiply_add(e, a, b))
             }),
-            (Or | Xor, &[a, b]) => self
-                .either_way(a, b, |a, b| rotate(e, a, b).or_else(|| self.bit_select(e, op, a, b))),
+            (Or | Xor, &[a, b]) => self.either_way(a, b, |a, b| {
+                rotate(e, a, b)
+                    .or_else(|| self.bit_select(e, op, a, b))
+                    .or_else(|| e.are_disjoint(a, b).then(|| self.integer_multiply_add(e, a, b))?)
+            }),
             (CndEqInt, &[condition, if_false, if_true]) => {
                 select_by_sign(e, condition, if_true, if_false)
             }
-            (IntToFloat | UintToFloat, &[a]) => byte_to_float(e, a),
+            (IntToFloat | UintToFloat, &[a]) if e.facts(a).fits(8) => Some(byte_to_float(e, a)),
+            (Byte0ToFloat, &[a]) => Some(byte_to_float(e, a)),
             _ => None,
         }
     }
@@ -184,13 +188,9 @@ fn select_by_sign(
     Some(e.alu(op, if swaps { [tested, if_false, if_true] } else { [tested, if_true, if_false] }))
 }
 
-/// Four slots convert a byte, and only one converts a word.
-fn byte_to_float(e: &mut Emitter, value: Value) -> Option<Value> {
-    let byte = Field::of(e, value).filter(|it| !it.signed && it.width == 8 && it.offset % 8 == 0);
-    let (source, index) = match byte {
-        Some(field) => (field.source, field.offset as usize / 8),
-        None if e.facts(value).fits(8) => (value, 0),
-        None => return None,
-    };
-    Some(e.alu([Byte0ToFloat, Byte1ToFloat, Byte2ToFloat, Byte3ToFloat][index], [source]))
+/// The low byte of `value` as a float. Four slots convert a byte, and only one converts a word.
+fn byte_to_float(e: &mut Emitter, value: Value) -> Value {
+    let byte = Field::of(e, value).filter(|it| it.width >= 8 && it.offset % 8 == 0);
+    let (source, index) = byte.map_or((value, 0), |it| (it.source, it.offset as usize / 8));
+    e.alu([Byte0ToFloat, Byte1ToFloat, Byte2ToFloat, Byte3ToFloat][index], [source])
 }

@@ -5,10 +5,10 @@ use rustc_hash::FxHashSet;
 
 use super::if_convert::speculation_cost;
 use super::job::Job;
-use crate::ir::{BlockId, Function, InstructionId, Loops, Space, Value};
+use crate::ir::{BlockId, Function, InstructionId, Loops, Operation, Space, Value};
 
 /// The most slots that are spent on a block that may not run.
-const MAX_COST: u32 = 16;
+const MAX_COST: u32 = 20;
 
 pub fn addresses(job: &mut Job) -> bool {
     let loops = Loops::new(&job.function, &job.cfg);
@@ -37,10 +37,15 @@ fn early_address_code(function: &Function, block: BlockId) -> Vec<InstructionId>
             early.extend(&instruction.results);
         }
     }
+    // In a long block, a store's address has other operations to pack with.
+    let is_short = function.blocks[block].instructions.len() <= MAX_COST as usize;
     let (mut wanted, mut lifted, mut cost) = (FxHashSet::<Value>::default(), Vec::new(), 0);
     for &id in function.blocks[block].instructions.iter().rev() {
         let instruction = &function.instructions[id];
-        if instruction.operation.access().is_some_and(|access| access.space != Space::Local) {
+        let is_worth_it = is_short || matches!(instruction.operation, Operation::Load(_));
+        if is_worth_it
+            && instruction.operation.access().is_some_and(|access| access.space != Space::Local)
+        {
             wanted.insert(instruction.operands[0]);
         } else if instruction.results.iter().any(|it| wanted.contains(it) && early.contains(it)) {
             wanted.extend(&instruction.operands);

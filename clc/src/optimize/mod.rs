@@ -21,11 +21,13 @@ mod narrow;
 mod reassociate;
 mod rewrite;
 mod simplify;
+#[cfg(test)]
+mod tests;
 
 use job::{Context, Job};
 pub use job::{Error, ErrorKind};
 use loops::{hoist, rotate, strength, unroll, widen};
-use memory::{forward, layout, merge, offsets, promote, resources};
+use memory::{forward, layout, merge, offsets, promote, resources, strides};
 use sim_isa::{Kernel, Target};
 
 use crate::ir::{Function, FunctionId, Module, verify};
@@ -69,22 +71,23 @@ fn passes(job: &mut Job) -> Result<(), Error> {
     improve(job, "drop barriers", barriers::drop_for_one_wavefront)?;
     reshape(job, "convert branches", if_convert::convert)?;
     reshape(job, "widen loops", widen::partly)?;
+    reshape(job, "rotate loops", rotate::test_at_bottom)?;
     improve(job, "extract offsets", offsets::extract)?;
+    run(job, "expand divisions", division::expand_all)?;
+    improve(job, "hoist", hoist::invariants)?;
     if improve(job, "forward loads", forward::loads)? {
         reshape(job, "convert branches", if_convert::convert)?;
     }
     improve(job, "merge accesses", merge::neighbours)?;
-    reshape(job, "rotate loops", rotate::test_at_bottom)?;
-    run(job, "expand divisions", division::expand_all)?;
-    improve(job, "hoist", hoist::invariants)?;
+    improve(job, "chain addresses", strides::chain_addresses)?;
     improve(job, "reduce strength", strength::reduce_addresses)?;
     layout::place_variables(job)?;
     run(job, "legalise offsets", offsets::legalise)?;
     improve(job, "narrow", narrow::to_demanded_bits)?;
     improve(job, "reassociate", reassociate::balance)?;
     improve(job, "hoist", hoist::invariants)?;
-    improve(job, "fuse", fuse::compound_operations)?;
     improve(job, "lift addresses", lift::addresses)?;
+    improve(job, "fuse", fuse::compound_operations)?;
     run(job, "skip empty blocks", flow::skip_empty_blocks)?;
     Ok(())
 }

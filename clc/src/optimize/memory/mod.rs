@@ -6,3 +6,4 @@ pub mod merge;
 pub mod offsets;
 pub mod promote;
 pub mod resources;
+pub mod strides;

@@ -59,7 +59,7 @@ fn without_window_tag(access: Access, offset: u32) -> u32 {
 }
 
 /// The same access from another address, unless nothing changes.
-fn readdress(
+pub fn readdress(
     e: &mut Emitter,
     instruction: &Instruction,
     address: Value,

@@ -168,14 +168,14 @@ impl Registers {
             };
             let ones = e.constant(low_mask(bits));
             let (mask, value) = (e.alu(Shl, [ones, shift]), e.alu(Shl, [value, shift]));
-            self.store(e, slot, word, |e, old| e.alu(BitSelect, [mask, value, old]));
+            self.store(e, slot, word, value, Some(mask));
             return Values::new();
         }
         let mut loaded = Values::new();
         for index in 0..access.width.words() {
             let word = e.immediate(AddInt, start, 4 * index as u32);
             match stored.get(index) {
-                Some(&value) => self.store(e, slot, word, |_, _| value),
+                Some(&value) => self.store(e, slot, word, value, None),
                 None => loaded.push(self.load(e, slot, word)),
             }
         }
@@ -214,18 +214,24 @@ impl Registers {
         level.first().map_or_else(|| e.function.undefined(), |&(_, value)| value)
     }
 
+    /// Writes the word that `offset` names, or only its bits that are set in `mask`.
     fn store(
         &mut self,
         e: &mut Emitter,
         slot: SlotId,
         offset: Value,
-        update: impl Fn(&mut Emitter, Value) -> Value,
+        value: Value,
+        mask: Option<Value>,
     ) {
         for (at, variable) in self.candidates(e, slot, offset) {
-            let old = self.variables.read(e.function, variable, e.block);
-            let (is_named, new) = (e.immediate(SetEqInt, offset, at), update(e, old));
-            let value = e.select(is_named, new, old);
-            self.variables.write(variable, e.block, value);
+            let mut new = value;
+            if mask.is_some() || e.bits(offset).is_none() {
+                let old = self.variables.read(e.function, variable, e.block);
+                let merged = mask.map_or(value, |mask| e.alu(BitSelect, [mask, value, old]));
+                let is_named = e.immediate(SetEqInt, offset, at);
+                new = e.select(is_named, merged, old);
+            }
+            self.variables.write(variable, e.block, new);
         }
     }
 }

@@ -1,0 +1,120 @@
+//! Computes an address from an earlier one when the two differ by a multiple of one value, as the
+//! rows of a matrix do once a loop is unrolled. One add then replaces a multiply, a shift and two
+//! adds.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+use sim_isa::AluOp::{AddInt, MulLo, Shl, SubInt};
+use sim_isa::Resource;
+use smallvec::SmallVec;
+
+use super::offsets::readdress;
+use crate::ir::{Function, Instruction, Value, Values};
+use crate::optimize::emitter::Emitter;
+use crate::optimize::job::Job;
+use crate::optimize::rewrite::rewrite;
+
+/// How many addresses back the earlier one is. That many chains then run side by side.
+const CHAINS: usize = 4;
+/// How many operations deep an address is taken apart.
+const MAX_DEPTH: u32 = 6;
+
+/// A constant plus multiples of values, or of products of two.
+#[derive(Default)]
+struct Sum {
+    terms: SmallVec<[((Value, Option<Value>), u32); 8]>,
+    constant: u32,
+}
+
+impl Sum {
+    fn add_term(&mut self, term: (Value, Option<Value>), factor: u32) {
+        match self.terms.iter_mut().find(|it| it.0 == term) {
+            Some((_, total)) => *total = total.wrapping_add(factor),
+            None => self.terms.push((term, factor)),
+        }
+    }
+
+    /// Adds `factor * value`.
+    fn add(&mut self, e: &Emitter, value: Value, factor: u32, depth: u32) {
+        if let Some(bits) = e.bits(value) {
+            self.constant = self.constant.wrapping_add(bits.wrapping_mul(factor));
+            return;
+        }
+        let Some((op, &[a, b])) = e.function.as_alu(value).filter(|_| depth > 0) else {
+            return self.add_term((value, None), factor);
+        };
+        match (op, e.bits(b)) {
+            (AddInt | SubInt, _) => {
+                self.add(e, a, factor, depth - 1);
+                self.add(e, b, op.evaluate(&[0, factor])[0], depth - 1);
+            }
+            (Shl | MulLo, Some(scale)) => {
+                self.add(e, a, op.evaluate(&[factor, scale])[0], depth - 1)
+            }
+            (MulLo, None) => self.add_product(e, a, b, factor),
+            _ => self.add_term((value, None), factor),
+        }
+    }
+
+    /// Adds `factor * a * b`, multiplying out any constant that is added to `a` or `b`.
+    fn add_product(&mut self, e: &Emitter, a: Value, b: Value, factor: u32) {
+        let [(a, with_a), (b, with_b)] =
+            [a, b].map(|it| e.immediate_of(it, AddInt).unwrap_or((it, 0)));
+        self.add_term((a.min(b), Some(a.max(b))), factor);
+        self.add_term((a, None), factor.wrapping_mul(with_b));
+        self.add_term((b, None), factor.wrapping_mul(with_a));
+        self.constant =
+            self.constant.wrapping_add(factor.wrapping_mul(with_a).wrapping_mul(with_b));
+    }
+}
+
+#[derive(Default)]
+struct Chains {
+    /// Each buffer's latest addresses, as they were written.
+    recent: FxHashMap<Resource, VecDeque<Value>>,
+    /// What stands for each address so far, and what must be added to that.
+    rewritten: FxHashMap<Value, (Value, u32)>,
+}
+
+pub fn chain_addresses(job: &mut Job) -> bool {
+    let mut chains = Chains::default();
+    count_buffer_accesses(&job.function) > CHAINS && rewrite(job, |e, it| chains.visit(e, it))
+}
+
+fn count_buffer_accesses(function: &Function) -> usize {
+    let instructions = function.blocks.indices().flat_map(|block| function.body(block));
+    instructions.filter_map(|it| it.operation.access()?.resource).count()
+}
+
+impl Chains {
+    fn visit(&mut self, e: &mut Emitter, instruction: &Instruction) -> Option<Values> {
+        let access = instruction.operation.access()?;
+        let (resource, address) = (access.resource?, instruction.operands[0]);
+        let (base, constant) = self.available(e, address).unwrap_or_else(|| {
+            let recent = self.recent.entry(resource).or_default();
+            recent.push_back(address);
+            let earlier = if recent.len() > CHAINS { recent.pop_front() } else { None };
+            let found = earlier.and_then(|earlier| self.step_from(e, earlier, address));
+            *self.rewritten.entry(address).insert_entry(found.unwrap_or((address, 0))).get()
+        });
+        readdress(e, instruction, base, access.offset.wrapping_add(constant))
+    }
+
+    fn available(&self, e: &Emitter, address: Value) -> Option<(Value, u32)> {
+        let dominates =
+            |value| e.function.defining_block(value).is_none_or(|it| e.cfg.dominates(it, e.block));
+        self.rewritten.get(&address).copied().filter(|it| dominates(it.0) && dominates(address))
+    }
+
+    fn step_from(&self, e: &mut Emitter, earlier: Value, address: Value) -> Option<(Value, u32)> {
+        let (base, constant) = self.available(e, earlier)?;
+        let mut difference = Sum::default();
+        difference.add(e, address, 1, MAX_DEPTH);
+        difference.add(e, earlier, u32::MAX, MAX_DEPTH);
+        difference.terms.retain(|term| term.1 != 0);
+        let &[((stride, None), factor)] = difference.terms.as_slice() else { return None };
+        let step = e.immediate(MulLo, stride, factor);
+        Some((e.alu(AddInt, [base, step]), constant.wrapping_add(difference.constant)))
+    }
+}
