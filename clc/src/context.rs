@@ -161,9 +161,11 @@ impl Context {
 
     fn excerpt(&self, span: Span) -> Option<Excerpt> {
         let file = &self.sources.files[self.sources.file_at(span.start)?];
-        let line_start = file.line_at(span.start).1;
-        let text = file.text[(line_start - file.base) as usize..].split('\n').next()?;
-        let column = |offset: u32| text.floor_char_boundary((offset - line_start) as usize);
+        let offset = |offset: u32| file.text.floor_char_boundary((offset - file.base) as usize);
+        // A generated source may be one enormous line.
+        let start = offset(file.line_at(span.start).1.max(span.start.saturating_sub(1 << 20)));
+        let text = file.text[start..offset(span.start + 500)].split('\n').next()?;
+        let column = |at: u32| (offset(at) - start).min(text.len());
         let (name, line) = file.presumed(span.start);
         let range = column(span.start)..column(span.end);
         // The blank gives a caret at the end of the line something to point at.

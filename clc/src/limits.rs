@@ -18,9 +18,11 @@ pub(crate) const EXPRESSION_DEPTH: u32 = 10_000;
 /// Bytes in one type or variable.
 pub(crate) const OBJECT_BYTES: u32 = 1 << 30;
 /// Bytes in all `constant` variables together.
-pub(crate) const CONSTANT_BYTES: u32 = 64 << 20;
+pub(crate) const CONSTANT_BYTES: usize = 64 << 20;
 /// Bytes in the arguments of one kernel.
 pub(crate) const ARGUMENT_BYTES: u32 = 16 << 10;
+/// Words that the code of a program computes, before any call is inlined.
+pub(crate) const VALUES: usize = 4_000_000;
 /// Errors reported before the build stops.
 pub(crate) const ERRORS: usize = 20;
 /// Warnings reported before the rest are dropped.

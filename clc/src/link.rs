@@ -162,7 +162,7 @@ fn lower_callees(build: &mut Build, lowering: &mut Lowering, target: &Target) ->
         else {
             fail!(span, "`{}` is declared, but never defined", &build.context.symbols[name]);
         };
-        lowering.define(&build.context, &build.tree, next.into(), id, body);
+        lowering.define(&build.context, &build.tree, next.into(), id, body)?;
         next += 1;
     }
     Ok(())

@@ -13,7 +13,7 @@ use crate::operator::BinaryOperator;
 use crate::options::MathOptions;
 use crate::source::Span;
 use crate::symbol::Symbol;
-use crate::types::{Qualified, Type, Types};
+use crate::types::{AddressSpace, Qualified, Type, Types};
 
 define_index_type! { pub(crate) struct ExpressionId = u32; }
 define_index_type! { pub(crate) struct VariableId = u32; }
@@ -31,7 +31,28 @@ pub(crate) struct Tree {
     pub variables: IndexVec<VariableId, Variable>,
     pub functions: IndexVec<FunctionId, Function>,
     /// The bytes of all [`Variable::data`].
-    pub constant_bytes: u32,
+    pub constant_bytes: usize,
+}
+
+impl Tree {
+    /// The variable that an object is part of, if members and subscripts alone lead to it.
+    pub fn root_variable(&self, mut id: ExpressionId) -> Option<VariableId> {
+        use ExpressionKind::*;
+        loop {
+            id = match self[id].kind {
+                Variable(variable) | Initialized(variable, _) => return Some(variable),
+                Member(whole, _) | Swizzle(whole, _) | Component(whole, _) => whole,
+                Dereference(pointer) => match self[pointer].kind {
+                    Binary(BinaryOperator::Add, base, _) => match self[base].kind {
+                        AddressOf(array) => array,
+                        _ => return None,
+                    },
+                    _ => return None,
+                },
+                _ => return None,
+            };
+        }
+    }
 }
 
 impl std::ops::Index<ExpressionId> for Tree {
@@ -237,10 +258,23 @@ pub(crate) struct Variable {
     pub span: Span,
     pub linkage: Linkage,
     pub is_address_taken: bool,
+    /// Whether anything assigns to it or to a part of it by name.
+    pub may_change: bool,
+    /// The pointers into it that are used for anything but an immediate subscript.
+    pub loose_pointers: u32,
     /// The value of one that cannot change and is no aggregate.
     pub known: Option<Known>,
-    /// The contents of a `constant` variable, once it is defined.
+    /// The contents of a `constant` variable once it is defined, or the first of a private one.
     pub data: Option<Data>,
+}
+
+impl Variable {
+    /// Whether it is private, but only ever read, so that all work-items can share one copy in
+    /// constant memory instead of each filling its own.
+    pub fn is_table(&self) -> bool {
+        let is_private = self.object.space() == AddressSpace::Private;
+        is_private && self.data.is_some() && !self.may_change && self.loose_pointers == 0
+    }
 }
 
 #[derive(Clone, Default)]

@@ -62,14 +62,9 @@ impl Checker<'_> {
         mut object: Qualified,
         span: Span,
     ) -> Result<ExpressionId> {
-        use ExpressionKind::{Component, Initialized, Member, Swizzle, Variable};
-        let mut root = place;
-        while let Member(outer, _) | Swizzle(outer, _) | Component(outer, _) = self.tree[root].kind
-        {
-            root = outer;
-        }
-        if let Variable(id) | Initialized(id, _) = self.tree[root].kind {
+        if let Some(id) = self.tree.root_variable(place) {
             self.tree.variables[id].is_address_taken = true;
+            self.tree.variables[id].loose_pointers += 1;
         }
         // A pointer may step on to a neighbour, so it can only promise less than the type does.
         let natural = self.tree.types.alignment(object.ty.into());
@@ -96,7 +91,11 @@ impl Checker<'_> {
         }
         if ty.is_pointer() {
             let address = self.binary(BinaryOperator::Add, base, index, span)?;
-            return self.dereference(address, span);
+            let element = self.dereference(address, span)?;
+            if let Some(id) = self.tree.root_variable(element) {
+                self.tree.variables[id].loose_pointers -= 1;
+            }
+            return Ok(element);
         }
         let lanes = 0..i128::from(ty.lanes().1);
         let kind = match self.tree.evaluate_integer(index).filter(|lane| lanes.contains(lane)) {
@@ -173,8 +172,11 @@ impl Checker<'_> {
         self.part_of(base, ExpressionKind::Swizzle(base, indices), result, span)
     }
 
-    /// Refuses anything that is not a modifiable lvalue.
-    pub(super) fn require_assignable(&self, target: ExpressionId) -> Result<()> {
+    /// Notes that `target` is assigned to, which only a modifiable lvalue may be.
+    pub(super) fn mark_assigned(&mut self, target: ExpressionId) -> Result<()> {
+        if let Some(id) = self.tree.root_variable(target) {
+            self.tree.variables[id].may_change = true;
+        }
         let expression = &self.tree[target];
         let fault = match (&expression.kind, expression.object) {
             _ if !expression.is_lvalue => "a temporary value",

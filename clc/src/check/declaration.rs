@@ -10,10 +10,14 @@ use crate::limits;
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::tree::{
-    Data, ExpressionId, ExpressionKind, Initializer, KernelAttributes, Linkage, Statement,
-    Variable, VariableId,
+    Data, ExpressionId, ExpressionKind, Initializer, InitializerStep, KernelAttributes, Linkage,
+    Statement, Variable, VariableId,
 };
 use crate::types::{AddressSpace, Qualified, Scalar, Type};
+
+/// The sizes of private variable that are worth keeping as [tables](Variable::is_table). A smaller
+/// one does better in registers.
+const TABLE_BYTES: std::ops::RangeInclusive<u32> = 64..=64 << 10;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum StorageClass {
@@ -81,6 +85,8 @@ impl Checker<'_> {
             span,
             linkage: Linkage::Internal,
             is_address_taken: false,
+            may_change: false,
+            loose_pointers: 0,
             known: None,
             data: None,
         })
@@ -212,27 +218,43 @@ impl Checker<'_> {
             let last = initializer.values().last();
             self.tree.variables[id].known = last.and_then(|(_, value)| self.tree.evaluate(value));
         }
-        if !is_data {
-            return Ok(Some(initializer));
+        if is_data {
+            self.tree.variables[id].data = Some(self.contents(ty, &initializer, span)?);
+            return Ok(None);
         }
-        let bytes = self.tree.types.size(ty);
-        self.reserve_constant(bytes, span)?;
-        let mut data = Data { bytes: vec![0; bytes as usize], ..Data::default() };
-        if let Err(value) = self.tree.fill(&mut data, 0, &initializer) {
-            fail!(self.span(value), "a `constant` variable needs a value known at compile time");
+        let is_table = ty.is_aggregate()
+            && !object.is_volatile
+            && TABLE_BYTES.contains(&self.tree.types.size(ty))
+            && initializer.values().all(|(_, value)| self.tree.evaluate(value).is_some());
+        if is_table {
+            self.tree.variables[id].data = self.contents(ty, &initializer, span).ok();
         }
-        self.tree.variables[id].data = Some(data);
-        Ok(None)
+        Ok(Some(initializer))
     }
 
-    pub(super) fn reserve_constant(&mut self, bytes: u32, span: Span) -> Result<()> {
-        self.require_constant_room(bytes as usize, span)?;
+    fn contents(&mut self, ty: Type, initializer: &Initializer, span: Span) -> Result<Data> {
+        let bytes = self.tree.types.size(ty);
+        // Designators can have the same bytes written any number of times.
+        let written = initializer.steps.iter().map(|step| match *step {
+            InitializerStep::Clear { bytes, .. } => bytes as usize,
+            InitializerStep::Store { value, .. } => self.tree.types.size(self.ty(value)) as usize,
+        });
+        self.reserve_constant((written.sum::<usize>() / 4).max(bytes as usize), span)?;
+        let mut data = Data { bytes: vec![0; bytes as usize], ..Data::default() };
+        if let Err(value) = self.tree.fill(&mut data, 0, initializer) {
+            fail!(self.span(value), "a `constant` variable needs a value known at compile time");
+        }
+        Ok(data)
+    }
+
+    pub(super) fn reserve_constant(&mut self, bytes: usize, span: Span) -> Result<()> {
+        self.require_constant_room(bytes, span)?;
         self.tree.constant_bytes += bytes;
         Ok(())
     }
 
     pub fn require_constant_room(&self, bytes: usize, span: Span) -> Result<()> {
-        if bytes > (limits::CONSTANT_BYTES - self.tree.constant_bytes) as usize {
+        if bytes > limits::CONSTANT_BYTES - self.tree.constant_bytes {
             let limit = format!("{} bytes", limits::CONSTANT_BYTES);
             return Err(Problem::limit(span, "there is too much `constant` data", limit));
         }

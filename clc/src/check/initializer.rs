@@ -7,7 +7,8 @@
 use std::iter::Peekable;
 
 use super::{Checker, Name};
-use crate::context::{Result, fail};
+use crate::context::{Problem, Result, fail};
+use crate::limits;
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::tree::{ExpressionId, ExpressionKind, Initializer, InitializerStep};
@@ -48,6 +49,14 @@ struct Plan {
     has_gaps: bool,
     /// The elements that an array of unknown length has been given.
     length: u32,
+}
+
+impl Plan {
+    fn store(&mut self, offset: u32, bytes: u32, value: ExpressionId) {
+        self.has_gaps |= offset > self.reach;
+        self.reach = self.reach.max(offset + bytes);
+        self.steps.push(InitializerStep::Store { offset, value });
+    }
 }
 
 impl InitializerSyntax {
@@ -91,9 +100,7 @@ impl Checker<'_> {
 
     fn store(&mut self, plan: &mut Plan, part: Part, value: ExpressionId) -> Result<()> {
         let value = self.convert_implicitly(value, part.ty)?;
-        plan.has_gaps |= part.offset > plan.reach;
-        plan.reach = plan.reach.max(part.offset + self.tree.types.size(part.ty));
-        plan.steps.push(InitializerStep::Store { offset: part.offset, value });
+        plan.store(part.offset, self.tree.types.size(part.ty), value);
         Ok(())
     }
 
@@ -105,45 +112,42 @@ impl Checker<'_> {
         }
     }
 
-    /// The bytes of `value` if it is a string literal and `ty` an array that it can fill.
-    fn string_for(&self, ty: Type, value: ExpressionId) -> Option<&[u8]> {
-        let (Type::Number(Scalar::Char | Scalar::UChar, 1), _) = self.tree.types.array(ty)? else {
-            return None;
-        };
-        let ExpressionKind::Variable(id) = self.tree[value].kind else { return None };
-        let variable = &self.tree.variables[id];
-        let is_text = self.tree.types.array(variable.object.ty)?.0 == Type::CHAR;
-        let data = variable.data.as_ref().filter(|_| variable.name == Symbol::EMPTY && is_text)?;
-        Some(&data.bytes)
+    /// Whether `value` is a string literal and `ty` an array that it can fill.
+    fn is_string_for(&self, ty: Type, value: ExpressionId) -> bool {
+        let element = |ty| self.tree.types.array(ty).map(|(element, _)| element);
+        matches!(element(ty), Some(Type::Number(Scalar::Char | Scalar::UChar, 1)))
+            && element(self.ty(value)) == Some(Type::CHAR)
+            && matches!(self.tree[value].kind, ExpressionKind::Variable(id)
+                if self.tree.variables[id].name == Symbol::EMPTY)
     }
 
     fn store_whole(&mut self, plan: &mut Plan, part: Part, value: ExpressionId) -> Result<()> {
         let Some((element, length)) = self.tree.types.array(part.ty) else {
             return self.store(plan, part, value);
         };
-        let span = self.span(value);
-        let Some(bytes) = self.string_for(part.ty, value).map(<[u8]>::to_vec) else {
+        let (span, needed) = (self.span(value), self.tree.types.size(self.ty(value)));
+        if !self.is_string_for(part.ty, value) {
             fail!(span, "an array is initialised by a list in braces");
-        };
-        let needed = bytes.len() as u32;
-        if length.is_some_and(|length| length + 1 < needed) {
-            self.warn(span, "this string is longer than its array");
         }
-        if length.is_none() {
-            plan.length = needed;
+        match length {
+            Some(length) if length + 1 < needed => {
+                self.warn(span, "this string is longer than its array")
+            }
+            Some(_) => {}
+            None => plan.length = needed,
         }
         self.start_afresh(plan, part);
-        for (index, byte) in (0..length.unwrap_or(needed)).zip(bytes) {
-            let byte = self.integer(byte.into(), element.element(), span)?;
-            self.store(plan, Part { ty: element, offset: part.offset + index }, byte)?;
-        }
+        let bytes = length.map_or(needed, |length| length.min(needed));
+        let ty = self.tree.types.array_of(element, Some(bytes));
+        let text = self.value(ExpressionKind::Member(value, 0), ty, span)?;
+        plan.store(part.offset, bytes, text);
         Ok(())
     }
 
     fn braces(&mut self, plan: &mut Plan, whole: Part, items: &[Item], span: Span) -> Result<()> {
         if let [(designators, InitializerSyntax::Value(value))] = items
             && designators.is_empty()
-            && self.string_for(whole.ty, *value).is_some()
+            && self.is_string_for(whole.ty, *value)
         {
             return self.store_whole(plan, whole, *value);
         }
@@ -258,7 +262,7 @@ impl Checker<'_> {
                 InitializerSyntax::Value(value)
                     if part.ty.is_aggregate()
                         && (self.ty(value) != part.ty || matches!(part.ty, Type::Array(_)))
-                        && self.string_for(part.ty, value).is_none() =>
+                        && !self.is_string_for(part.ty, value) =>
                 {
                     if self.tree.types.size(part.ty) == 0 {
                         fail!(
@@ -266,6 +270,13 @@ impl Checker<'_> {
                             "an empty `{}` needs braces of its own",
                             self.type_name(part.ty)
                         );
+                    }
+                    if cursor.len() == limits::NESTING as usize {
+                        return Err(Problem::limit(
+                            span,
+                            "this type nests too deeply",
+                            limits::NESTING,
+                        ));
                     }
                     cursor.push(Level { whole: part, index: 0 });
                 }

@@ -46,7 +46,7 @@ impl Checker<'_> {
         bytes.push(0);
         let ty = self.array_type(Type::CHAR, Some(bytes.len() as i128), span)?;
         let object = Qualified { space: Some(AddressSpace::Constant), ..ty.into() };
-        self.reserve_constant(bytes.len() as u32, span)?;
+        self.reserve_constant(bytes.len(), span)?;
         let variable = self.new_variable(Symbol::EMPTY, object, span);
         self.tree.variables[variable].data = Some(Data { bytes, ..Data::default() });
         self.add(ExpressionKind::Variable(variable), object, true, span)

@@ -300,7 +300,7 @@ impl Checker<'_> {
         value: ExpressionId,
         sign: Span,
     ) -> Result<ExpressionId> {
-        self.require_assignable(target)?;
+        self.mark_assigned(target)?;
         self.operand(target)?;
         let span = self.join(self.span(target), sign, self.span(value));
         let value = self.convert_implicitly(value, self.ty(target))?;
@@ -316,7 +316,7 @@ impl Checker<'_> {
         yields_old: bool,
         sign: Span,
     ) -> Result<ExpressionId> {
-        self.require_assignable(target)?;
+        self.mark_assigned(target)?;
         let operand = match operand {
             Some(operand) => self.operand(operand)?,
             None => self.integer(1, Scalar::Int, sign)?,

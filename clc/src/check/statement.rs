@@ -18,6 +18,7 @@ pub(super) struct OpenFunction {
     pub id: FunctionId,
     parameters: Vec<(VariableId, String)>,
     label_count: usize,
+    has_return: bool,
     named_labels: IndexMap<Symbol, NamedLabel, FxBuildHasher>,
     /// The loops and switches around the statement being read.
     enclosing: Vec<Enclosing>,
@@ -99,16 +100,31 @@ impl Checker<'_> {
             parameters.push((variable, type_name));
         }
         let (named_labels, enclosing) = Default::default();
-        self.function =
-            Some(OpenFunction { id, parameters, label_count: 0, named_labels, enclosing });
+        self.function = Some(OpenFunction {
+            id,
+            parameters,
+            label_count: 0,
+            has_return: false,
+            named_labels,
+            enclosing,
+        });
         Ok(())
     }
 
     pub fn end_body(&mut self, statements: Vec<Statement>, end: Span, may_contract: bool) {
         self.scopes.leave_to(0);
-        let Some(OpenFunction { id, parameters, named_labels, .. }) = self.function.take() else {
+        let Some(OpenFunction { id, parameters, named_labels, has_return, .. }) =
+            self.function.take()
+        else {
             return;
         };
+        let function = &self.tree.functions[id];
+        if !has_return && function.result != Type::Void && !self.context.has_errors() {
+            self.warn(
+                end,
+                format!("`{}` ends without returning a value", self.text(function.name)),
+            );
+        }
         for (&name, label) in &named_labels {
             if !label.is_defined && !self.scopes.doubtful.contains(&name) {
                 let message = format!("cannot find the label `{}`", self.text(name));
@@ -216,7 +232,9 @@ impl Checker<'_> {
         value: Option<ExpressionId>,
         span: Span,
     ) -> Result<Statement> {
-        let id = self.open_function(span)?.id;
+        let function = self.open_function(span)?;
+        function.has_return = true;
+        let id = function.id;
         let value = match (value, self.tree.functions[id].result) {
             (None, Type::Void) => None,
             (None, ty) => fail!(span, "this function must return a `{}`", self.type_name(ty)),

@@ -38,6 +38,7 @@ impl Lowerer<'_> {
         let expression = &self.tree[id];
         let ty = expression.ty();
         match expression.kind {
+            _ if self.is_too_large() => smallvec![self.builder.undefined(); ty.words()],
             Constant(lane) => self.lane_constant(lane, ty.element()),
             Variable(_) | Initialized(..) | Dereference(_) | Member(..) | Swizzle(..)
             | Component(..) => self.read_object(id),

@@ -87,6 +87,9 @@ impl Lowerer<'_> {
         bytes: u32,
         action: impl Fn(&mut Self, [Pointer; N], u32),
     ) {
+        if self.is_too_large() {
+            return;
+        }
         let unit = starts.iter().fold(4, |unit, start| start.alignment.min(unit));
         if bytes / unit <= INLINE_ACCESSES {
             return action(self, starts, bytes);

@@ -23,8 +23,9 @@ use smallvec::SmallVec;
 pub(crate) use memory::extent;
 pub(crate) use positions::Positions;
 
-use crate::context::Context;
+use crate::context::{Context, Problem, Result};
 use crate::ir::{self, BlockId, Builder, DataId, Pointer, Values};
+use crate::limits;
 use crate::options::MathOptions;
 use crate::source::Span;
 use crate::tree::{Body, FunctionId, LabelId, Tree, VariableId};
@@ -61,6 +62,8 @@ pub(crate) struct Lowering {
     /// each call.
     pub calls: DiGraph<bool, Span>,
     pub printf_formats: Vec<PrintfFormat>,
+    /// The values in the functions that are finished.
+    values: usize,
 }
 
 impl Lowering {
@@ -92,7 +95,7 @@ impl Lowering {
         id: ir::FunctionId,
         function: FunctionId,
         body: &Body,
-    ) {
+    ) -> Result<()> {
         let function = &tree.functions[function];
         let (hidden, results) = call::result_convention(function.result);
         let parameters = hidden + function.parameters.iter().map(|ty| ty.words()).sum::<usize>();
@@ -103,7 +106,15 @@ impl Lowering {
         lowerer.statements(&body.statements);
         lowerer.locate(body.end);
         lowerer.builder.return_values(&[]);
+        if lowerer.is_too_large() {
+            return Err(Problem::limit(
+                function.span,
+                "the program has too many operations",
+                limits::VALUES,
+            ));
+        }
         lowerer.finish(&context.symbols[function.name]);
+        Ok(())
     }
 }
 
@@ -159,7 +170,12 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    fn is_too_large(&self) -> bool {
+        self.lowering.values + self.builder.function().value_count() > limits::VALUES
+    }
+
     fn finish(self, name: &str) {
+        self.lowering.values += self.builder.function().value_count();
         self.lowering.module.functions[self.id].name = name.to_owned();
         self.lowering.module.define(self.id, self.builder.finish());
     }

@@ -6,10 +6,11 @@ use smallvec::{SmallVec, smallvec};
 use super::Lowerer;
 use super::expression::lanes;
 use super::memory::space_of;
-use crate::ir::{self, Input, Pointer, Value, Values};
+use crate::ir::{self, Input, Pointer, Space, Value, Values};
 use crate::source::Span;
 use crate::tree::{
-    ExpressionId, ExpressionKind, Initializer, InitializerStep, Known, LaneIndices, VariableId,
+    ExpressionId, ExpressionKind, Initializer, InitializerStep, Known, LaneIndices, Variable,
+    VariableId,
 };
 use crate::types::{AddressSpace, Type};
 
@@ -48,7 +49,10 @@ impl Lowerer<'_> {
             return home.clone();
         }
         let variable = &self.tree.variables[id];
-        let object = variable.object;
+        let mut object = variable.object;
+        if variable.is_table() {
+            object.space = Some(AddressSpace::Constant);
+        }
         let in_memory = |this: &mut Self, input| {
             let (space, address) = (space_of(object), this.builder.input(input));
             let alignment = this.extent(object).alignment;
@@ -90,6 +94,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn initialize(&mut self, id: VariableId, initializer: &Initializer) {
+        if self.tree.variables[id].is_table() {
+            return;
+        }
         let (home, span) = (self.home(id), self.tree.variables[id].span);
         for &step in &initializer.steps {
             match (step, &home) {
@@ -173,7 +180,13 @@ impl Lowerer<'_> {
         let object = expression.object;
         match expression.kind {
             ExpressionKind::Dereference(pointer) => {
-                let (space, address) = (space_of(object), self.value(pointer)[0]);
+                let root = self.tree.root_variable(id).map(|root| &self.tree.variables[root]);
+                let space = if root.is_some_and(Variable::is_table) {
+                    Space::Constant
+                } else {
+                    space_of(object)
+                };
+                let address = self.value(pointer)[0];
                 let natural = self.tree.types.alignment(object.ty.into());
                 let alignment = self.tree.types.alignment(object).min(natural);
                 Pointer { space, address, alignment, volatile: object.is_volatile }

@@ -81,6 +81,7 @@ fn huge_objects_are_refused() {
         (kernel("int a[65536][65536];"), "this type is too large"),
         (kernel("int a[] = { [2000000000] = 1 };"), "this type is too large"),
         (kernel("int a[1 << 24] = { 1 }; a[i] = i; *p = a[*p];"), "the limit is"),
+        (kernel(&format!("long16 w = i; {}", "w *= w;".repeat(100_000))), "too many operations"),
         ("constant int a[1 << 27] = { 1 };".into(), "too much `constant` data"),
         (
             "struct S { int a[1 << 20]; }; kernel void k(struct S s) {}".into(),

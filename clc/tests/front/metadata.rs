@@ -2,7 +2,7 @@
 
 use sim_isa::{AddressSpace, ArgumentKind, PrintfArgument, Qualifiers, ScalarType};
 
-use crate::build;
+use crate::{build, kernel};
 
 #[test]
 fn arguments_have_their_names_types_and_qualifiers() {
@@ -55,4 +55,16 @@ fn code_from_a_macro_or_the_library_belongs_to_the_line_that_uses_it() {
     let lines: std::collections::BTreeSet<u32> = operations.map(|it| it.position.line).collect();
     assert_eq!(Vec::from_iter(lines), [4]);
     assert_eq!((&*program.files[0].name, &*program.files[0].text), ("test.cl", text));
+}
+
+#[test]
+fn a_private_table_that_is_only_read_needs_no_private_memory() {
+    let memory = |more: &str| {
+        let text = kernel(&format!("int t[2][50] = {{ 1, 2, 3 }}; {more} *p = t[i][*p];"));
+        let kernel = build(&text).unwrap().program.kernels.remove(0);
+        (kernel.scratch_bytes, kernel.constant_data.bytes.len())
+    };
+    assert_eq!(memory(""), (0, 400));
+    assert_eq!(memory("t[1][i]++;"), (400, 0));
+    assert_eq!(memory("int *q = t[1]; q[i] = 5;"), (400, 0));
 }
