@@ -10,10 +10,14 @@ use super::outlook::{Kind, Scarce};
 use super::progress::Progress;
 use super::{Problem, memory};
 use crate::backend::code::Action;
+use crate::backend::dependences::Link;
 use crate::backend::groups::Groups;
 
 /// How many of the ready operations compete for a bundle.
 const WINDOW: usize = 48;
+/// A result for a much later store may not take the last free registers, or the stores before it
+/// would have to go one at a time.
+const FAR_AHEAD: u32 = 32;
 const CLAUSE_LENGTH: usize = Target::MAX_MEMORY_CLAUSE_LENGTH;
 
 /// Which ready operations go first.
@@ -40,6 +44,7 @@ pub fn schedule(problem: &Problem, priority: Priority, groups: &mut Groups) -> O
         groups,
         clause: AluClause::new(problem),
         code: Vec::new(),
+        first_ready: 0,
         was_limited: false,
         is_starved: false,
     };
@@ -58,6 +63,8 @@ struct Scheduler<'a> {
     groups: &'a mut Groups,
     clause: AluClause<'a>,
     code: Vec<Instruction>,
+    /// The earliest ALU operation that was ready when this step began.
+    first_ready: u32,
     was_limited: bool,
     /// Whether the last bundle was half empty for want of registers.
     is_starved: bool,
@@ -72,16 +79,10 @@ struct Batch {
     phase: u32,
 }
 
-impl Batch {
-    /// The room that an operation must leave if it would run ahead of the fetches.
-    fn reserve(batch: Option<Self>, op: u32) -> i32 {
-        batch.filter(|batch| op > batch.first).map_or(0, |batch| batch.words.max(0))
-    }
-}
-
 impl Scheduler<'_> {
     fn step(&mut self) {
         let batch = self.batch();
+        self.first_ready = self.progress.ready(Kind::Alu).next().unwrap_or(0);
         if self.clause.can_end() {
             let oldest = self.problem.outlook.prospects[self.progress.oldest() as usize];
             if batch.is_some_and(|batch| self.is_complete(batch))
@@ -130,7 +131,7 @@ impl Scheduler<'_> {
     fn is_complete(&self, batch: Batch) -> bool {
         let feeds_batch = |op: u32| {
             self.problem.outlook.prospects[op as usize].deadline <= batch.phase
-                && self.progress.can_afford(op, Batch::reserve(Some(batch), op))
+                && self.progress.can_afford(op, self.reserve(Some(batch), op))
         };
         self.progress.can_afford(batch.first, 0)
             && self.progress.has_room(batch.words, batch.first)
@@ -150,7 +151,7 @@ impl Scheduler<'_> {
                 if self.clause.is_bundle_full() && !self.is_lds(op) || tried.contains(&op) {
                     continue;
                 }
-                if !self.progress.can_afford(op, Batch::reserve(batch, op)) {
+                if !self.progress.can_afford(op, self.reserve(batch, op)) {
                     is_limited = true;
                 } else if self.clause.try_add(op, &mut self.progress, self.groups) {
                     added = true;
@@ -169,6 +170,16 @@ impl Scheduler<'_> {
         self.was_limited |= is_limited;
         self.is_starved = is_limited && 2 * filled < self.problem.target.slots;
         filled > 0
+    }
+
+    /// The room that an ALU operation must leave for the ready work that it would overtake.
+    fn reserve(&self, batch: Option<Batch>, op: u32) -> i32 {
+        let for_fetches = batch.filter(|batch| op > batch.first).map_or(0, |batch| batch.words);
+        let is_store =
+            |link: &Link| self.problem.outlook.prospects[link.op as usize].kind == Kind::Store;
+        let is_far_ahead = op > self.first_ready + FAR_AHEAD
+            && self.problem.graph.nodes[op as usize].successors.iter().all(is_store);
+        for_fetches.max(if is_far_ahead { self.problem.limit / 3 } else { 0 })
     }
 
     fn is_lds(&self, op: u32) -> bool {
