@@ -211,7 +211,7 @@ impl CommandProcessor {
                 self.epoch_ps = times.start_ps.max(self.kernels_free_ps);
             }
             launch.open(memory);
-            let cycle = engine.start(event, *launch, units, memory);
+            let cycle = engine.start(event, *launch, units);
             times.start_ps =
                 times.start_ps.max(self.epoch_ps.saturating_add(self.picoseconds(cycle)));
             self.running.push((event, times));

@@ -4,8 +4,6 @@
 //! runs them; each launch yields a [`LaunchResult`]. This crate knows no OpenCL C, files or
 //! terminal.
 
-#![allow(dead_code, unused_imports)]
-
 mod cache;
 mod command;
 mod command_processor;
@@ -25,6 +23,7 @@ mod occupancy;
 mod options;
 mod queues;
 mod result;
+mod simd;
 mod tally;
 mod timing;
 mod transfer;

@@ -14,18 +14,6 @@ pub enum SimdLevel {
     Baseline,
 }
 
-impl SimdLevel {
-    pub(crate) fn resolve(self) -> fearless_simd::Level {
-        let best = fearless_simd::Level::new();
-        match self {
-            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-            Self::Avx2 => best.as_avx2().map_or(best, fearless_simd::Level::Avx2),
-            Self::Baseline => fearless_simd::Level::baseline(),
-            _ => best,
-        }
-    }
-}
-
 /// How the simulation runs on the host.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Options {

@@ -30,8 +30,20 @@ pub(crate) struct StrayLanes {
 /// A work-group's place in the launch, and a work-item's in the group.
 type Item = (u64, u32);
 
+/// Cycles, summed over compute units.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Activity {
+    /// Those in which a unit held any wavefront.
+    pub occupied_cycles: u64,
+    pub wavefront_cycles: u64,
+    pub alu_cycles: u64,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Tally {
+    /// Clauses started in a timed run: a measure of the host's work.
+    pub clauses: u64,
+    pub activity: Activity,
     pub wavefronts: u64,
     pub work_items: u64,
     pub steps: Vec<StepCount>,
@@ -48,7 +60,7 @@ impl Tally {
             values.clear();
             values.resize(length, T::default());
         }
-        (self.wavefronts, self.work_items) = (0, 0);
+        (self.clauses, self.activity, self.wavefronts, self.work_items) = Default::default();
         zero(&mut self.steps, code.steps.len());
         zero(&mut self.sites, code.sites.len());
         zero(&mut self.stalls, code.lines.len());
@@ -83,6 +95,8 @@ impl Tally {
 
     /// Adds what another host thread counted.
     pub fn absorb(&mut self, other: &mut Self) {
+        self.activity.occupied_cycles += other.activity.occupied_cycles;
+        self.activity.wavefront_cycles += other.activity.wavefront_cycles;
         self.wavefronts += other.wavefronts;
         self.work_items += other.work_items;
         for (own, other) in self.steps.iter_mut().zip(&other.steps) {
@@ -158,7 +172,7 @@ impl Tally {
         let constants = launch.code().constant_reads.iter().filter_map(|read| {
             let (count, offset) = (self.steps[read.step as usize].lanes, 4 * i64::from(read.word));
             let memory_bytes = launch.binding(read.resource).map_or(0, |it| it.range.bytes as u64);
-            (count > 0 && offset as u64 >= memory_bytes).then(|| StrayAccess {
+            (count > 0 && offset as u64 >= memory_bytes).then_some(StrayAccess {
                 position: read.position,
                 is_write: false,
                 memory: StrayMemory::Global(read.resource),

@@ -52,6 +52,8 @@ pub(super) fn decode_clause(
         decoder.clause.turns += bundle.passes(target);
         count(bundle, target, decoder.tables, shares);
     }
+    let busiest = shares.iter().max_by_key(|share| share.alu_turns);
+    decoder.clause.main_line = busiest.map_or(0, |share| share.line);
     decoder.tables.release(decoder.previous_temporaries);
     decoder.clause
 }

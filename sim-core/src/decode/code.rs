@@ -81,6 +81,8 @@ pub(crate) struct AluClause {
     /// Where its barrier is, if it ends in one.
     pub barrier: Option<Position>,
     pub barrier_line: LineId,
+    /// The line that has most of its bundles.
+    pub main_line: LineId,
     /// Indices into [`Code::constant_lines`].
     pub constant_lines: ArrayVec<u32, { Target::MAX_CONSTANT_LINES }>,
     /// Where its instructions lie in the kernel's code.
@@ -127,6 +129,13 @@ pub(crate) struct MemoryOp {
     pub place: Place,
     pub transfer: Transfer,
     pub site: SiteId,
+}
+
+impl MemoryOp {
+    #[inline(always)]
+    pub fn is_read(&self) -> bool {
+        matches!(self.transfer, Transfer::Read { .. })
+    }
 }
 
 #[derive(Debug)]

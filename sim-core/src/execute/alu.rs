@@ -1,6 +1,6 @@
 //! Runs an ALU clause on the host's vector units.
 
-use fearless_simd::{Simd, dispatch, prelude::*, u32x16};
+use fearless_simd::{Simd, prelude::*, u32x16};
 use sim_isa::{AluOp, SemanticsVisitor};
 
 use super::executor::Executor;
@@ -8,6 +8,7 @@ use super::wavefront::Wavefront;
 use crate::decode::{AluClause, MicroKind, MicroOp};
 use crate::lanes::{Mask, QUARTER_LANES, Row};
 use crate::launch::BoundLaunch;
+use crate::simd::dispatch;
 
 impl Executor {
     /// Runs `clause`, whose work-group has the local memory `lds`.
@@ -44,14 +45,15 @@ impl Executor {
                 *saved = self.rows[row.at(base)];
             }
         }
+        let quarters = (self.wavefront_size as usize / QUARTER_LANES).clamp(1, 4);
         for op in &clause.micro_ops {
             let rows = self.rows.as_mut_slice();
             match op.kind {
                 MicroKind::Alu(alu) => {
-                    alu.visit(AllLanes::<S, false> { simd, rows, op, base, negated: 0 })
+                    alu.visit(AllLanes::<S, false> { simd, rows, op, base, quarters, negated: 0 })
                 }
                 MicroKind::Negating(alu, negated) => {
-                    let lanes = AllLanes::<S, true> { simd, rows, op, base, negated };
+                    let lanes = AllLanes::<S, true> { simd, rows, op, base, quarters, negated };
                     match alu {
                         AluOp::Add => AluOp::Add.visit(lanes),
                         AluOp::Mul => AluOp::Mul.visit(lanes),
@@ -89,6 +91,8 @@ struct AllLanes<'a, S, const NEGATES: bool> {
     rows: &'a mut [Row],
     op: &'a MicroOp,
     base: u32,
+    /// Those that the wavefront has.
+    quarters: usize,
     negated: u8,
 }
 
@@ -100,7 +104,7 @@ impl<S: Simd, const NEGATES: bool> SemanticsVisitor for AllLanes<'_, S, NEGATES>
         self,
         meaning: impl Fn([u32; SOURCES]) -> [u32; RESULTS],
     ) {
-        let Self { simd, rows, op, base, negated } = self;
+        let Self { simd, rows, op, base, quarters, negated } = self;
         let (mut sources, mut signs, mut results) = ([0; SOURCES], [0; SOURCES], [0; RESULTS]);
         for index in 0..SOURCES {
             sources[index] = op.sources[index].at(base);
@@ -110,7 +114,7 @@ impl<S: Simd, const NEGATES: bool> SemanticsVisitor for AllLanes<'_, S, NEGATES>
             *row = result.at(base);
         }
         // A quarter is computed whole before it is stored, because a result may be a source too.
-        for quarter in 0..4 {
+        for quarter in 0..quarters {
             let mut outputs = [[0; QUARTER_LANES]; RESULTS];
             for lane in 0..QUARTER_LANES {
                 let mut words = [0; SOURCES];

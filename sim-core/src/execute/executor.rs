@@ -76,8 +76,9 @@ impl Executor {
         for (index, ids) in self.local_ids.iter_mut().enumerate() {
             let [mut x, mut y, mut z] =
                 split_index(index as u64 * u64::from(lanes), launch.range.local);
-            for lane in 0..lanes as usize {
-                (ids[0][lane], ids[1][lane], ids[2][lane]) = (x, y, z);
+            let [xs, ys, zs] = ids;
+            for lane in set_bits(first_lanes(lanes)) {
+                (xs[lane], ys[lane], zs[lane]) = (x, y, z);
                 x += 1;
                 if x == width {
                     (x, y, z) = if y + 1 == height { (0, 0, z + 1) } else { (0, y + 1, z) };

@@ -1,6 +1,5 @@
 //! Runs a fetch or store clause, and its accesses to buffers.
 
-use fearless_simd::dispatch;
 use sim_isa::{Path, Resource};
 
 use super::executor::Executor;
@@ -13,6 +12,7 @@ use crate::decode::{Addressing, MemoryOp, Place};
 use crate::lanes::{Mask, Row, lanes_where, set_bits};
 use crate::launch::{Binding, BoundLaunch};
 use crate::result::StrayMemory;
+use crate::simd::dispatch;
 
 /// How far from a buffer a stray access can be and still be laid at its door.
 const NEARBY_BYTES: i64 = 1 << 19;

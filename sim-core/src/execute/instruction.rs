@@ -22,11 +22,6 @@ pub(super) struct Instruction<'a> {
 }
 
 impl Instruction<'_> {
-    #[inline(always)]
-    pub fn is_read(&self) -> bool {
-        matches!(self.op.transfer, Transfer::Read { .. })
-    }
-
     /// The rows that receive its results.
     #[inline(always)]
     pub fn destination(&self) -> Destination {
@@ -68,7 +63,7 @@ impl Instruction<'_> {
         memory_bytes: usize,
         access_bytes: u32,
     ) -> StrayLanes {
-        let (site, is_write) = (self.op.site, !self.is_read());
+        let (site, is_write) = (self.op.site, !self.op.is_read());
         StrayLanes {
             site,
             lanes,
@@ -86,7 +81,7 @@ impl Executor {
     pub(super) fn count(&mut self, instruction: Instruction<'_>, bytes: u32) {
         let counters = &mut self.tally.sites[instruction.op.site as usize];
         let bytes = u64::from(bytes * instruction.wavefront.active.count_ones());
-        if instruction.is_read() {
+        if instruction.op.is_read() {
             counters.fetches += 1;
             counters.bytes_fetched += bytes;
         } else {

@@ -8,7 +8,6 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
 use sim_isa::{AtomicOp, Width};
 
 use super::coalesce::Traffic;
@@ -18,6 +17,7 @@ use super::transfer;
 use crate::cache::Cache;
 use crate::lanes::Row;
 use crate::memory::{BufferId, DeviceMemory};
+use crate::simd::dispatch;
 
 pub(crate) enum Port<'a> {
     Direct(&'a mut DeviceMemory),

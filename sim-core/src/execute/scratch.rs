@@ -2,7 +2,6 @@
 //!
 //! Lanes are interleaved word by word, so lanes at the same offset reach neighbouring addresses.
 
-use fearless_simd::dispatch;
 use sim_isa::{Path, WINDOW_ADDRESS_MASK, Width};
 
 use super::executor::Executor;
@@ -16,6 +15,7 @@ use crate::decode::{Addressing, MemoryOp};
 use crate::lanes::{LANES, Mask, Row, lanes_where, set_bits};
 use crate::launch::BoundLaunch;
 use crate::result::StrayMemory;
+use crate::simd::dispatch;
 
 impl Executor {
     #[inline(never)]
@@ -71,7 +71,7 @@ impl Executor {
         }
         let words = at.width.words();
         let is_whole_rows = least == most && mask != 0 && bytes >= 4 && least.is_multiple_of(4);
-        match (instruction.is_read(), is_whole_rows) {
+        match (instruction.op.is_read(), is_whole_rows) {
             (true, true) => {
                 deliver(
                     &scratch[least as usize / 4..][..words],

@@ -1,6 +1,5 @@
 //! Runs a read or write of an image.
 
-use fearless_simd::dispatch;
 use sim_isa::{Path, Resource, Sampler};
 
 use super::coalesce::Taker;
@@ -14,6 +13,7 @@ use crate::image::{Image, Pixels};
 use crate::lanes::{Mask, Row};
 use crate::launch::Binding;
 use crate::result::StrayMemory;
+use crate::simd::dispatch;
 
 impl Executor {
     #[inline(never)]
@@ -26,7 +26,7 @@ impl Executor {
         let binding = instruction.launch.binding(Resource::Argument(place.argument));
         let Some(binding @ Binding { image: Some(image), .. }) = binding else { return };
         self.count(instruction, image.format.pixel_bytes() as u32);
-        if instruction.is_read() {
+        if instruction.op.is_read() {
             dispatch!(self.level, _ => self.read_image(instruction, place, binding, image, port));
         } else {
             dispatch!(self.level, _ => self.write_image(instruction, place, binding, image, port));

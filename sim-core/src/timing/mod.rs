@@ -1,43 +1,20 @@
 //! The cycle-level model of the card.
+//!
+//! Time advances in windows no longer than the shortest round trip from a compute unit to anything
+//! that units share. Within a window the units cannot affect one another, so each runs through it
+//! alone; then their requests are merged in order of cycle and unit, and the shared side catches
+//! up. Everything sleeps until its next useful cycle, and windows in which nothing wakes are
+//! skipped.
 
-use std::ops::Range;
+mod dispatcher;
+mod engine;
+mod memory;
+mod request;
+mod running;
+mod shard;
+mod unit;
 
-use crate::command::{EventId, Host};
-use crate::config::Config;
-use crate::functional::FunctionalRunner;
-use crate::launch::BoundLaunch;
-use crate::memory::DeviceMemory;
-use crate::options::Options;
-use crate::result::LaunchResult;
+pub(crate) use engine::Engine;
 
-pub(crate) struct Engine(FunctionalRunner, Option<(EventId, BoundLaunch)>);
-
-impl Engine {
-    pub fn new(config: &Config, options: &Options) -> Self {
-        Self(FunctionalRunner::new(config, options), None)
-    }
-    pub fn has_room(&self, _: &Range<u32>) -> bool {
-        self.1.is_none()
-    }
-    pub fn start(
-        &mut self,
-        event: EventId,
-        launch: BoundLaunch,
-        _: Range<u32>,
-        _: &DeviceMemory,
-    ) -> u64 {
-        self.1 = Some((event, launch));
-        0
-    }
-    pub fn advance(
-        &mut self,
-        _: u64,
-        memory: &mut DeviceMemory,
-        host: &mut dyn Host,
-    ) -> Option<(EventId, LaunchResult)> {
-        let (event, launch) = self.1.take()?;
-        let mut result = self.0.run(event, &launch, memory, host);
-        (result.printf_records, result.printf_overflowed) = launch.close(memory);
-        Some((event, result))
-    }
-}
+/// The cycle of something that is not going to happen.
+const NEVER: u64 = u64::MAX;

@@ -1,0 +1,308 @@
+//! Advances the whole card, window by window.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::dispatcher::Dispatcher;
+use super::memory::MemorySystem;
+use super::request::{Outbox, Slot};
+use super::running::Running;
+use super::shard::Shard;
+use super::unit::GroupEnd;
+use crate::command::{EventId, Host, Progress};
+use crate::config::Config;
+use crate::launch::BoundLaunch;
+use crate::memory::DeviceMemory;
+use crate::options::Options;
+use crate::result::{Failure, LaunchResult};
+use crate::tally::Tally;
+use crate::watchdog::{self, Order};
+
+/// A longer window would only make stores take longer to reach other units.
+const MAX_WINDOW_CYCLES: u32 = 256;
+/// How often the host and the watchdog are consulted.
+const CLAUSES_PER_CHECK: u64 = 1 << 15;
+
+pub(crate) struct Engine {
+    config: Arc<Config>,
+    options: Options,
+    window_cycles: u64,
+    /// The start of the next window. It goes back to 0 whenever the card is idle.
+    cycle: u64,
+    last_end_cycle: u64,
+    shards: Vec<Shard>,
+    shard_of_unit: Vec<u8>,
+    dispatcher: Dispatcher,
+    memory_system: MemorySystem,
+    running: Vec<Running>,
+    /// Scratch space.
+    replay_order: Vec<(u64, u32, u32)>,
+    ended: Vec<GroupEnd>,
+    tally: Tally,
+}
+
+impl Engine {
+    pub fn new(config: &Arc<Config>, options: &Options) -> Self {
+        let round_trip = 2 * config.crossbar.latency_cycles;
+        let window_cycles =
+            round_trip.min(config.dispatcher.latency_cycles).min(MAX_WINDOW_CYCLES).into();
+        let units = config.gpu.compute_units as usize;
+        let shard_count = options.threads.map_or(1, usize::from).min(units).min(u8::MAX.into());
+        let units_of =
+            |shard: usize| shard * units / shard_count..(shard + 1) * units / shard_count;
+        let new_shard = |shard| {
+            Shard::new(
+                config,
+                options.simd.resolve(),
+                options.visit_every_cycle,
+                units_of(shard),
+                window_cycles,
+            )
+        };
+        Self {
+            config: config.clone(),
+            options: *options,
+            window_cycles,
+            cycle: 0,
+            last_end_cycle: 0,
+            shards: (0..shard_count).map(new_shard).collect(),
+            shard_of_unit: (0..shard_count)
+                .flat_map(|shard| units_of(shard).map(move |_| shard as u8))
+                .collect(),
+            dispatcher: Dispatcher::new(config),
+            memory_system: MemorySystem::new(config),
+            running: Vec::new(),
+            replay_order: Vec::new(),
+            ended: Vec::new(),
+            tally: Tally::default(),
+        }
+    }
+
+    /// Whether a launch can start on `units` now.
+    pub fn has_room(&self, units: &Range<u32>) -> bool {
+        let sharing = self
+            .running
+            .iter()
+            .filter(|it| it.units.start < units.end && units.start < it.units.end);
+        sharing.count() < self.config.dispatcher.concurrent_kernels as usize
+    }
+
+    /// Starts a launch as soon as possible, and returns the cycle: 0 if the card was idle.
+    pub fn start(&mut self, event: EventId, launch: BoundLaunch, units: Range<u32>) -> u64 {
+        if self.running.is_empty() {
+            (self.cycle, self.last_end_cycle) = (0, 0);
+            self.shards.iter_mut().for_each(|shard| shard.reset());
+            self.dispatcher.reset();
+            self.memory_system.reset();
+        }
+        let is_free = |slot: &Slot| self.running.iter().all(|running| running.slot != *slot);
+        let slot = (0..Slot::MAX).find(is_free).unwrap_or(Slot::MAX);
+        let cycle = self.cycle.max(self.last_end_cycle).next_multiple_of(self.window_cycles);
+        self.dispatcher.add(
+            slot,
+            &launch,
+            units.clone(),
+            cycle + u64::from(self.config.host.launch_cycles),
+        );
+        self.memory_system.begin(slot, launch.code().sites.len());
+        self.running.push(Running::new(event, slot, launch, units, cycle, self.window_cycles));
+        cycle
+    }
+
+    /// Runs until a launch ends, or until `limit`.
+    pub fn advance(
+        &mut self,
+        limit: u64,
+        memory: &mut DeviceMemory,
+        host: &mut dyn Host,
+    ) -> Option<(EventId, LaunchResult)> {
+        loop {
+            if let Some(finished) = self.take_finished(memory) {
+                return Some(finished);
+            }
+            let next =
+                if self.options.visit_every_cycle { self.cycle } else { self.next_useful_cycle() };
+            let start = next / self.window_cycles * self.window_cycles;
+            if start >= limit || self.cycle >= limit {
+                self.cycle = self.cycle.max(limit.next_multiple_of(self.window_cycles));
+                return None;
+            }
+            self.cycle = start.max(self.cycle);
+            self.run_window(memory);
+            for index in 0..self.running.len() {
+                self.supervise(index, memory, host);
+            }
+        }
+    }
+
+    fn next_useful_cycle(&self) -> u64 {
+        let units = self.shards.iter().map(|shard| shard.next_wake);
+        let limits = self
+            .running
+            .iter()
+            .filter_map(|running| Some(self.cycle_limit(running)?.saturating_sub(1)));
+        units
+            .chain(limits)
+            .fold(self.dispatcher.next_cycle.min(self.memory_system.next_cycle()), u64::min)
+    }
+
+    /// The cycle at which a launch is to be stopped.
+    fn cycle_limit(&self, running: &Running) -> Option<u64> {
+        let limit = running.start_cycle.saturating_add(self.options.max_cycles?);
+        (running.failure.is_none() && !running.is_flushing).then_some(limit)
+    }
+
+    fn run_window(&mut self, memory: &mut DeviceMemory) {
+        let (start, end) = (self.cycle, self.cycle + self.window_cycles);
+        for running in &mut self.running {
+            running.sample_until(start, &mut self.shards, self.memory_system.tally(running.slot));
+        }
+        self.dispatcher.run(end, |dispatch| {
+            let Some(running) = self.running.iter_mut().find(|it| it.slot == dispatch.slot) else {
+                return;
+            };
+            running.groups_started += 1;
+            let shard =
+                &mut self.shards[usize::from(self.shard_of_unit[usize::from(dispatch.unit)])];
+            shard.dispatch(
+                dispatch.unit,
+                dispatch.cycle,
+                dispatch.group,
+                (dispatch.slot, &running.launch),
+                memory,
+            );
+        });
+
+        self.shards.iter_mut().for_each(|shard| shard.run(start, end, memory));
+
+        self.cycle = end;
+        self.replay_logs(memory);
+        Outbox::merge(
+            &mut self.shards,
+            |shard| &mut shard.outbox,
+            |cycle, request| self.memory_system.accept(cycle, request),
+        );
+        self.note_ended_groups(start);
+        for until in if self.options.visit_every_cycle { start + 1 } else { end }..=end {
+            self.memory_system.run(until, &mut |to, cycle| {
+                self.shards[usize::from(self.shard_of_unit[usize::from(to.unit)])]
+                    .deliver(to, cycle);
+            });
+        }
+    }
+
+    /// Changes device memory, in order of cycle and unit.
+    fn replay_logs(&mut self, memory: &mut DeviceMemory) {
+        for (number, shard) in (0..).zip(&self.shards) {
+            self.replay_order
+                .extend(shard.log.cycles().zip(0..).map(|(cycle, entry)| (cycle, number, entry)));
+        }
+        if self.replay_order.is_empty() {
+            return;
+        }
+        self.replay_order.sort_unstable();
+        for (_, shard, entry) in self.replay_order.drain(..) {
+            let shard = &mut self.shards[shard as usize];
+            shard.log.replay(entry as usize, memory, &mut shard.executors);
+        }
+        self.shards.iter_mut().for_each(|shard| shard.log.clear());
+    }
+
+    fn note_ended_groups(&mut self, window_start: u64) {
+        let mut ended = std::mem::take(&mut self.ended);
+        self.shards.iter_mut().for_each(|shard| ended.append(&mut shard.ended));
+        ended.sort_unstable();
+        for GroupEnd { cycle, unit, slot, stranded } in ended.drain(..) {
+            let Some(index) = self.running.iter().position(|running| running.slot == slot) else {
+                continue;
+            };
+            let running = &mut self.running[index];
+            if stranded == 0 {
+                running.groups_done += 1;
+                running.last_group_cycle = cycle;
+                self.dispatcher.release(cycle, unit);
+            } else {
+                let unit =
+                    self.shards[usize::from(self.shard_of_unit[usize::from(unit)])].unit(unit);
+                let failure = watchdog::stuck(unit.suspects(stranded), &running.launch, 0);
+                self.fail(index, failure);
+            }
+        }
+        self.ended = ended;
+        for running in &mut self.running {
+            if !running.is_flushing && running.has_no_groups_left() {
+                running.is_flushing = true;
+                self.memory_system.flush(running.last_group_cycle.max(window_start), running.slot);
+            }
+        }
+    }
+
+    /// Stops a launch. Its wavefronts end with their clauses, so every cycle is still charged.
+    fn fail(&mut self, index: usize, failure: Failure) {
+        let running = &mut self.running[index];
+        if running.failure.is_none() {
+            running.failure = Some(failure);
+            self.dispatcher.cancel(running.slot);
+            self.shards.iter_mut().for_each(|shard| shard.drain(self.cycle, &running.launch));
+            // A launch with no group on the card needs one more window to notice that it is over.
+            self.dispatcher.next_cycle = self.dispatcher.next_cycle.min(self.cycle);
+        }
+    }
+
+    /// Applies the cycle limit, and now and then asks the host and the watchdog.
+    fn supervise(&mut self, index: usize, memory: &DeviceMemory, host: &mut dyn Host) {
+        if self.cycle_limit(&self.running[index]).is_some_and(|limit| limit <= self.cycle) {
+            return self.fail(index, Failure::CycleLimit);
+        }
+        let running = &mut self.running[index];
+        let clauses = running.clauses(&mut self.shards);
+        if clauses < running.next_check + CLAUSES_PER_CHECK || running.is_flushing {
+            return;
+        }
+        running.next_check = clauses;
+        let Running { event, groups_done, groups_started, ref launch, .. } = *running;
+        let cycles = self.cycle - running.start_cycle;
+        if !host.progress(Progress { event, groups_done, groups: launch.groups, cycles }) {
+            return self.fail(index, Failure::Interrupted);
+        }
+        let suspects = || {
+            let units = self.shards.iter().flat_map(|shard| &shard.units);
+            units.filter(|unit| unit.serves(launch)).flat_map(|unit| unit.suspects(u64::MAX))
+        };
+        let order = running.watchdog.check((clauses, groups_done), suspects(), launch, memory);
+        match order {
+            Order::CarryOn => {}
+            Order::StartWatching => {
+                let units = self.shards.iter_mut().flat_map(|shard| &mut shard.units);
+                units.filter(|unit| unit.serves(launch)).for_each(|unit| unit.start_watching());
+            }
+            Order::Stop => {
+                let failure = watchdog::stuck(suspects(), launch, launch.groups - groups_started);
+                self.fail(index, failure);
+            }
+        }
+    }
+
+    fn take_finished(&mut self, memory: &mut DeviceMemory) -> Option<(EventId, LaunchResult)> {
+        let flushed = |running: &Running| {
+            running.is_flushing.then(|| self.memory_system.tally(running.slot).flushed_cycle())?
+        };
+        let (end_cycle, index) = self
+            .running
+            .iter()
+            .zip(0..)
+            .filter_map(|(it, index)| Some((flushed(it)?, index)))
+            .min()?;
+        let running: Running = self.running.remove(index);
+        let (event, (records, overflowed)) = (running.event, running.launch.close(memory));
+        let counted = self.memory_system.tally(running.slot);
+        let end_cycle = end_cycle.max(running.start_cycle + 1);
+        let result =
+            running.finish(end_cycle, &self.config, &mut self.shards, counted, &mut self.tally);
+        self.last_end_cycle = self.last_end_cycle.max(end_cycle);
+        Some((
+            event,
+            LaunchResult { printf_records: records, printf_overflowed: overflowed, ..result },
+        ))
+    }
+}

@@ -1,0 +1,13 @@
+//! The far side of the crossbar: a channel's L2 slice, write combiner, CompletePath unit and DRAM.
+
+mod channel;
+mod clocks;
+mod dram;
+mod dram_queue;
+mod filled_cache;
+mod system;
+mod tally;
+mod write_combiner;
+
+pub(super) use system::MemorySystem;
+pub(super) use tally::MemoryTally;

@@ -1,0 +1,261 @@
+//! A compute unit's clock: it sleeps from one event to the next, and charges the cycles between.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::alu_pipeline::AluPipeline;
+use super::clause_cache::ClauseCache;
+use super::request_pipe::{Links, RequestPipe};
+use super::resident::{Group, Next, Resident, Timers};
+use super::scheduler::Scheduler;
+use crate::cache::Cache;
+use crate::config::Config;
+use crate::counters::Cause;
+use crate::decode::LineId;
+use crate::execute::{Executor, StoreLog};
+use crate::lanes::{next_in_circle, set_bits};
+use crate::launch::BoundLaunch;
+use crate::memory::DeviceMemory;
+use crate::tally::Tally;
+use crate::timing::NEVER;
+use crate::timing::request::{Outbox, Pipe, ReplyTo, Slot};
+use crate::watchdog::{LoopWatch, Suspect};
+
+/// A work-group that has ended, or that never will because its barrier has lost a wavefront.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::timing) struct GroupEnd {
+    pub cycle: u64,
+    pub unit: u16,
+    pub slot: Slot,
+    /// The wavefronts left at the barrier.
+    pub stranded: u64,
+}
+
+/// What a unit works with during a window.
+pub(in crate::timing) struct Surroundings<'a> {
+    pub config: &'a Config,
+    pub launch: &'a BoundLaunch,
+    pub memory: &'a DeviceMemory,
+    pub executor: &'a mut Executor,
+    pub log: &'a mut StoreLog,
+    pub outbox: &'a mut Outbox,
+    pub ended: &'a mut Vec<GroupEnd>,
+    /// The first cycle that it must not reach.
+    pub until: u64,
+}
+
+pub(in crate::timing) struct ComputeUnit {
+    pub(super) index: u16,
+    /// The launch that it serves, or served last.
+    pub slot: Slot,
+    pub launch: Option<Arc<BoundLaunch>>,
+    /// Whether its launch has failed, so that its wavefronts end at their next clause.
+    pub(super) is_draining: bool,
+    /// The cycle and number of each work-group on its way from the dispatcher.
+    arrivals: VecDeque<(u64, u64)>,
+    pub(super) residents: Vec<Resident>,
+    pub(super) groups: Vec<Group>,
+    /// Sets of wavefront slots.
+    pub(super) occupied: u64,
+    pub(super) ready: u64,
+    pub(super) running: u64,
+    pub(super) at_barrier: u64,
+    pub(super) timers: Timers,
+    pub(super) scheduler: Scheduler,
+    pub(super) alu: AluPipeline,
+    pub(super) constants: ClauseCache,
+    pub(super) instructions: ClauseCache,
+    pub(super) l1: Cache,
+    pub(super) fetch_unit: RequestPipe,
+    pub(super) store_unit: RequestPipe,
+    /// Where empty ALU cycles go until the next event, once there has been one to charge.
+    blame: Option<(Cause, LineId)>,
+    last_blamed: usize,
+}
+
+impl ComputeUnit {
+    pub fn new(config: &Config, index: u16) -> Self {
+        Self {
+            index,
+            slot: 0,
+            launch: None,
+            is_draining: false,
+            arrivals: VecDeque::new(),
+            residents: Vec::new(),
+            groups: Vec::new(),
+            occupied: 0,
+            ready: 0,
+            running: 0,
+            at_barrier: 0,
+            timers: Timers::default(),
+            scheduler: Scheduler::new(config.compute_unit.scheduler),
+            alu: AluPipeline::new(config),
+            constants: ClauseCache::new(config.constant_cache.size_kib),
+            instructions: ClauseCache::new(config.instruction_cache.size_kib),
+            l1: Cache::new(config.l1.size_kib, config.l1.ways, config.crossbar.line_bytes),
+            fetch_unit: RequestPipe::new(config, index, Pipe::Fetch),
+            store_unit: RequestPipe::new(config, index, Pipe::Store),
+            blame: None,
+            last_blamed: 0,
+        }
+    }
+
+    /// Sets an idle unit back to cycle 0.
+    pub fn reset(&mut self) {
+        self.launch = None;
+        self.fetch_unit.reset();
+        self.store_unit.reset();
+    }
+
+    /// Queues work-group number `group`. Only an empty unit is given a new launch.
+    pub fn dispatch(&mut self, cycle: u64, group: u64, slot: Slot, launch: &Arc<BoundLaunch>) {
+        if !self.serves(launch) {
+            let code = launch.code();
+            (self.slot, self.launch, self.is_draining) = (slot, Some(launch.clone()), false);
+            self.last_blamed = 0;
+            self.scheduler.reset();
+            self.constants.reset(code.constant_lines.len());
+            self.instructions.reset(code.steps.len());
+            self.l1.invalidate();
+        }
+        self.arrivals.push_back((cycle, group));
+    }
+
+    pub fn serves(&self, launch: &Arc<BoundLaunch>) -> bool {
+        self.launch.as_ref().is_some_and(|own| Arc::ptr_eq(own, launch))
+    }
+
+    #[inline]
+    pub fn deliver(&mut self, to: ReplyTo, cycle: u64) {
+        match to.pipe {
+            Pipe::Fetch => self.fetch_unit.deliver(to.ticket, cycle),
+            Pipe::Store => self.store_unit.deliver(to.ticket, cycle),
+        }
+    }
+
+    /// Runs up to `around.until`. Returns its next useful cycle, unless a reply comes sooner.
+    pub fn run(&mut self, around: &mut Surroundings<'_>) -> u64 {
+        self.store_unit.take_replies(&mut self.timers);
+        self.fetch_unit.take_replies(&mut self.timers);
+        self.pump(Pipe::Store, around);
+        self.pump(Pipe::Fetch, around);
+        loop {
+            let arrival = self.arrivals.front().map_or(NEVER, |&(cycle, _)| cycle);
+            let cycle = arrival.min(self.timers.next()).min(self.alu.next_end);
+            if cycle >= around.until {
+                return cycle.min(self.fetch_unit.next_send).min(self.store_unit.next_send);
+            }
+            self.charge_until(cycle, &mut around.executor.tally);
+            self.blame = None;
+            if self.alu.next_end == cycle {
+                let slot = self.alu.finish();
+                self.end_alu_clause(slot, cycle, around);
+            }
+            if let Some((_, group)) = self.arrivals.pop_front_if(|_| arrival == cycle) {
+                self.admit(group, cycle, around);
+            }
+            while let Some(slot) = self.timers.take(cycle) {
+                self.wake(slot, cycle, around);
+            }
+            while self.ready != 0 && self.alu.has_room() {
+                let slot = self.scheduler.pick(self.ready);
+                self.start_alu_clause(slot, around);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn pump(&mut self, pipe: Pipe, around: &mut Surroundings<'_>) {
+        let links = &mut Links {
+            residents: &self.residents,
+            timers: &mut self.timers,
+            outbox: around.outbox,
+            sites: &mut around.executor.tally.sites,
+            slot: self.slot,
+        };
+        let unit = if pipe == Pipe::Fetch { &mut self.fetch_unit } else { &mut self.store_unit };
+        unit.send(around.until, links);
+    }
+
+    /// Accounts for the cycles before `cycle`, in which there must be no event left.
+    #[inline]
+    pub fn charge_until(&mut self, cycle: u64, tally: &mut Tally) {
+        if self.occupied == 0 {
+            return;
+        }
+        let elapsed = cycle - self.alu.cycle;
+        let spent = self.alu.advance(cycle);
+        tally.activity.occupied_cycles += elapsed;
+        tally.activity.wavefront_cycles += elapsed * u64::from(self.occupied.count_ones());
+        tally.activity.alu_cycles += spent.issuing;
+        if spent.empty > 0 {
+            let (cause, line) = self.blame.unwrap_or_else(|| self.choose_blame());
+            self.blame = Some((cause, line));
+            tally.stalls[line as usize][cause] += spent.empty;
+        }
+    }
+
+    #[inline]
+    fn choose_blame(&mut self) -> (Cause, LineId) {
+        let waiting = self.occupied & !(self.running | self.ready);
+        self.last_blamed =
+            next_in_circle(if waiting == 0 { self.occupied } else { waiting }, self.last_blamed);
+        let resident = &self.residents[self.last_blamed];
+        (if waiting == 0 { Cause::AluLatency } else { resident.cause }, resident.line)
+    }
+
+    fn admit(&mut self, number: u64, cycle: u64, around: &mut Surroundings<'_>) {
+        if self.occupied == 0 {
+            self.alu.restart(cycle);
+        }
+        let group = self.groups.iter().position(|group| group.members == 0).unwrap_or_else(|| {
+            self.groups.push(Group::default());
+            self.groups.len() - 1
+        });
+        let occupancy = &around.launch.occupancy;
+        self.groups[group].has_lost_members = false;
+        self.groups[group].lds.clear();
+        self.groups[group].lds.resize(occupancy.lds_bytes as usize, 0);
+        for index in 0..occupancy.wavefronts_per_group {
+            let slot = self.occupied.trailing_ones() as usize;
+            if slot == self.residents.len() {
+                self.residents.push(Resident::default());
+            }
+            self.occupied |= 1 << slot;
+            self.groups[group].members |= 1 << slot;
+            self.scheduler.admit(slot);
+            let resident = &mut self.residents[slot];
+            around.executor.start(around.launch, &mut resident.wavefront, number, index);
+            (resident.group, resident.next) = (group, Next::Issue);
+            (resident.cause, resident.line) = (Cause::Idle, 0);
+            (resident.has_unfenced_stores, resident.watch) = (false, LoopWatch::default());
+            let setup_cycles = (index + 1) * around.config.dispatcher.cycles_per_wavefront;
+            self.timers.set(cycle + u64::from(setup_cycles), slot);
+        }
+    }
+
+    /// Makes every wavefront end as soon as its clause has. `cycle` starts a window.
+    pub fn drain(&mut self, cycle: u64) {
+        self.is_draining = true;
+        for slot in set_bits(std::mem::take(&mut self.at_barrier)) {
+            self.timers.set(cycle, slot);
+        }
+    }
+
+    /// The wavefronts in `slots`, for the watchdog.
+    pub fn suspects(&self, slots: u64) -> impl Iterator<Item = Suspect<'_>> + Clone {
+        let present = self.residents.iter().enumerate();
+        present.filter(move |(slot, _)| (slots & self.occupied) >> slot & 1 == 1).map(
+            |(slot, resident)| Suspect {
+                wavefront: &resident.wavefront,
+                watch: resident.watch,
+                is_at_barrier: self.at_barrier >> slot & 1 == 1,
+                lds: &self.groups[resident.group].lds,
+            },
+        )
+    }
+
+    pub fn start_watching(&mut self) {
+        self.residents.iter_mut().for_each(|resident| resident.watch = LoopWatch::STARTED);
+    }
+}
