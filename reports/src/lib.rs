@@ -1,1 +1,25 @@
-//! Simulation results as text, JSON, CSV and charts.
+//! Simulation results as text, JSON, CSV, charts and HTML.
+//!
+//! Every report of a run is made from a [`sim_host::RunRecord`]. Nothing here prints.
+
+mod analysis;
+mod charts;
+mod csv;
+mod diff;
+mod folder;
+mod html;
+mod json;
+mod listing;
+mod metrics;
+mod reference;
+mod subject;
+mod text;
+mod units;
+mod verdict;
+
+pub use analysis::Analysis;
+pub use diff::{LoadError, StoredRun, diff};
+pub use folder::{OutputError, OutputFolder, write_whole};
+pub use json::write_json;
+pub use reference::counter_reference;
+pub use text::{Style, card_list, card_settings, summary};

@@ -1,0 +1,103 @@
+//! Charts of a run, as PNG files and as SVG for the HTML report.
+
+mod canvas;
+mod cycles;
+mod limits;
+mod time;
+
+use std::io::{self, Write};
+use std::sync::Once;
+
+use canvas::{Canvas, Drawn, HEIGHT, WIDTH};
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{ExtendedColorType, ImageEncoder};
+use plotters::prelude::*;
+use sim_host::RunRecord;
+
+/// A chart of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Chart {
+    Stalls,
+    Activity,
+    Roofline,
+    Occupancy,
+    Channels,
+    Timeline,
+}
+
+impl Chart {
+    pub const ALL: [Self; 6] = [
+        Self::Stalls,
+        Self::Activity,
+        Self::Roofline,
+        Self::Occupancy,
+        Self::Channels,
+        Self::Timeline,
+    ];
+
+    pub fn file_name(self) -> &'static str {
+        match self {
+            Self::Stalls => "stalls.png",
+            Self::Activity => "activity.png",
+            Self::Roofline => "roofline.png",
+            Self::Occupancy => "occupancy.png",
+            Self::Channels => "channels.png",
+            Self::Timeline => "timeline.png",
+        }
+    }
+
+    /// Whether the run has anything for it to show.
+    pub fn applies_to(self, record: &RunRecord) -> bool {
+        let timing = record.totals.timing.as_ref().filter(|timing| timing.cycles > 0);
+        match self {
+            Self::Occupancy => !record.kernels.is_empty(),
+            Self::Roofline => !limits::roofline_points(record).is_empty(),
+            Self::Channels => {
+                timing.is_some_and(|it| it.channel_bytes.iter().any(|&bytes| bytes > 0))
+            }
+            Self::Stalls | Self::Activity | Self::Timeline => timing.is_some(),
+        }
+    }
+
+    fn draw<B: DrawingBackend>(self, record: &RunRecord, backend: B) -> io::Result<()> {
+        static FONT: Once = Once::new();
+        FONT.call_once(|| {
+            // A font that does not load shows as an error when text is drawn.
+            let _ = plotters::style::register_font(
+                "sans-serif",
+                FontStyle::Normal,
+                dejavu::sans::regular(),
+            );
+        });
+        let canvas: Canvas<B> = backend.into_drawing_area();
+        let draw = || -> Drawn<B> {
+            canvas.fill(&WHITE)?;
+            match self {
+                Self::Stalls => cycles::stalls(&canvas, record),
+                Self::Activity => time::activity(&canvas, record),
+                Self::Roofline => limits::roofline(&canvas, record),
+                Self::Occupancy => limits::occupancy(&canvas, record),
+                Self::Channels => cycles::channels(&canvas, record),
+                Self::Timeline => time::timeline(&canvas, record),
+            }?;
+            canvas.present()
+        };
+        draw().map_err(|error| io::Error::other(error.to_string()))
+    }
+
+    pub fn write_png(self, record: &RunRecord, to: &mut dyn Write) -> io::Result<()> {
+        let mut pixels = vec![0; 3 * (WIDTH * HEIGHT) as usize];
+        self.draw(record, BitMapBackend::with_buffer(&mut pixels, (WIDTH, HEIGHT)))?;
+        let encoder = PngEncoder::new_with_quality(to, CompressionType::Fast, FilterType::Up);
+        encoder
+            .write_image(&pixels, WIDTH, HEIGHT, ExtendedColorType::Rgb8)
+            .map_err(io::Error::other)
+    }
+
+    /// An `<svg>` element, whose text is escaped.
+    pub fn svg(self, record: &RunRecord) -> io::Result<String> {
+        let mut text = String::new();
+        self.draw(record, SVGBackend::with_string(&mut text, (WIDTH, HEIGHT)))?;
+        Ok(text)
+    }
+}

@@ -1,0 +1,199 @@
+//! The folder that `--out` names.
+//!
+//! A list in the folder holds a checksum of each file that clsim wrote there. Only a file that
+//! still matches it is ever replaced or removed. Each file appears whole, by a rename.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use sim_host::RunRecord;
+use tempfile::NamedTempFile;
+
+use crate::charts::Chart;
+use crate::{csv, html, json};
+
+const LIST: &str = ".clsim-files";
+const LIST_HEADING: &str =
+    "# clsim wrote these files, and may replace them while they are unchanged.";
+
+type Writer = fn(&RunRecord, &mut dyn Write) -> io::Result<()>;
+
+const TABLES: [(&str, Writer); 4] = [
+    ("run.json", |record, to| json::write_json(record, to)),
+    ("launches.csv", csv::write_launches),
+    ("lines.csv", csv::write_lines),
+    ("report.html", html::write_html),
+];
+
+/// Why results cannot be written.
+#[derive(Debug, thiserror::Error)]
+pub enum OutputError {
+    /// The file system refused.
+    #[error("cannot write {}: {error}", path.display())]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        error: io::Error,
+    },
+    /// A file is in the way.
+    #[error(
+        "{} is in the way: clsim did not write it, or it has changed since. \
+         Move it, or choose another folder",
+        .0.display()
+    )]
+    Foreign(PathBuf),
+    /// A workload saves a buffer under a report's name.
+    #[error("the workload saves a buffer as {0}, which is the name of a report")]
+    Reserved(String),
+}
+
+fn at(path: &Path) -> impl FnOnce(io::Error) -> OutputError {
+    move |error| OutputError::Io { path: path.to_owned(), error }
+}
+
+/// A finished file beside `path`, which a rename will put in its place.
+fn stage(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<NamedTempFile, OutputError> {
+    let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let staged = || {
+        // Made as any other file is, and not private as temporary files are.
+        let create = |path: &Path| File::create_new(path);
+        let mut file = tempfile::Builder::new().prefix(".clsim-").make_in(folder, create)?;
+        let mut buffered = BufWriter::new(file.as_file_mut());
+        write(&mut buffered)?;
+        buffered.flush()?;
+        drop(buffered);
+        Ok(file)
+    };
+    staged().map_err(at(path))
+}
+
+fn put(staged: NamedTempFile, path: &Path) -> Result<(), OutputError> {
+    staged.persist(path).map(drop).map_err(|failure| at(path)(failure.error))
+}
+
+/// Writes the file `path` whole or not at all. A device or a pipe is simply written to.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), OutputError> {
+    if path.exists() && !path.is_file() {
+        return fs::write(path, bytes).map_err(at(path));
+    }
+    let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    put(stage(path, |file| file.write_all(bytes))?, path)
+}
+
+/// The line of the list for the file at `path`, if it is called `name`.
+fn entry(path: &Path, name: &str) -> io::Result<String> {
+    let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
+    let (mut checksum, mut length) = (crc32fast::Hasher::new(), 0);
+    while let chunk @ [_, ..] = file.fill_buf()? {
+        checksum.update(chunk);
+        let read = chunk.len();
+        length += read;
+        file.consume(read);
+    }
+    Ok(format!("{:08x} {length} {name}", checksum.finalize()))
+}
+
+fn report_names() -> impl Iterator<Item = &'static str> {
+    TABLES.iter().map(|(name, _)| *name).chain(Chart::ALL.map(Chart::file_name))
+}
+
+/// A folder that results can be written to.
+#[derive(Debug)]
+pub struct OutputFolder {
+    path: PathBuf,
+}
+
+impl OutputFolder {
+    /// Makes the folder, and checks that the reports and the files `saved` can be written to it
+    /// without harm. Call it before a run, so that no run is wasted.
+    pub fn open(path: impl AsRef<Path>, saved: &[&str]) -> Result<Self, OutputError> {
+        let path = path.as_ref();
+        let is_reserved =
+            |name: &&&str| report_names().any(|report| report.eq_ignore_ascii_case(name));
+        if let Some(name) = saved.iter().find(is_reserved) {
+            return Err(OutputError::Reserved(name.to_string()));
+        }
+        fs::create_dir_all(path).map_err(at(path))?;
+        let folder = Self { path: path.to_owned() };
+        let list = folder.list()?;
+        for name in report_names().map(|name| name as &str).chain(saved.iter().copied()) {
+            folder.check(name, &list)?;
+        }
+        stage(&path.join(TABLES[0].0), |_| Ok(()))?;
+        Ok(folder)
+    }
+
+    fn list(&self) -> Result<BTreeSet<String>, OutputError> {
+        let path = self.path.join(LIST);
+        if !path.exists() {
+            return Ok(BTreeSet::new());
+        }
+        let text = fs::read_to_string(&path).map_err(at(&path))?;
+        let entries = text.strip_prefix(LIST_HEADING).ok_or(OutputError::Foreign(path))?;
+        Ok(entries.lines().filter(|line| !line.is_empty()).map(str::to_owned).collect())
+    }
+
+    /// Checks that there is no file `name`, or that it is clsim's own.
+    fn check(&self, name: &str, list: &BTreeSet<String>) -> Result<(), OutputError> {
+        let path = self.path.join(name);
+        let is_own = |found: fs::Metadata| {
+            found.is_file() && entry(&path, name).is_ok_and(|it| list.contains(&it))
+        };
+        match path.symlink_metadata() {
+            Ok(found) => is_own(found).then_some(()).ok_or(OutputError::Foreign(path)),
+            Err(_) => Ok(()),
+        }
+    }
+
+    fn write_list(&self, list: &BTreeSet<String>) -> Result<(), OutputError> {
+        let path = self.path.join(LIST);
+        let mut lines = [LIST_HEADING].into_iter().chain(list.iter().map(String::as_str));
+        put(stage(&path, |file| lines.try_for_each(|line| writeln!(file, "{line}")))?, &path)
+    }
+
+    /// Writes the reports of `record`, and the files `saved`, each a name and its bytes. Charts of
+    /// an earlier run that this one lacks are removed.
+    pub fn write(&self, record: &RunRecord, saved: &[(&str, Vec<u8>)]) -> Result<(), OutputError> {
+        let mut staged = Vec::new();
+        for (name, write) in TABLES {
+            staged.push((name, stage(&self.path.join(name), |file| write(record, file))?));
+        }
+        for chart in Chart::ALL.into_iter().filter(|chart| chart.applies_to(record)) {
+            let name = chart.file_name();
+            staged
+                .push((name, stage(&self.path.join(name), |file| chart.write_png(record, file))?));
+        }
+        for (name, bytes) in saved {
+            staged.push((name, stage(&self.path.join(name), |file| file.write_all(bytes))?));
+        }
+        let (old, mut new) = (self.list()?, BTreeSet::new());
+        for (name, file) in &staged {
+            self.check(name, &old)?;
+            new.insert(entry(file.path(), name).map_err(at(file.path()))?);
+        }
+        // Whenever this stops, the list covers both the old files and the new.
+        self.write_list(&(&old | &new))?;
+        let mut replaced: Vec<&str> = staged.iter().map(|(name, _)| *name).collect();
+        for stale in report_names().filter(|name| !staged.iter().any(|(staged, _)| staged == name))
+        {
+            let path = self.path.join(stale);
+            if path.exists() && self.check(stale, &old).is_ok() {
+                fs::remove_file(&path).map_err(at(&path))?;
+                replaced.push(stale);
+            }
+        }
+        for (name, file) in staged {
+            put(file, &self.path.join(name))?;
+        }
+        let is_kept =
+            |line: &String| line.splitn(3, ' ').nth(2).is_some_and(|it| !replaced.contains(&it));
+        new.extend(old.into_iter().filter(is_kept));
+        self.write_list(&new)
+    }
+}

@@ -1,0 +1,121 @@
+//! Follows a run: shows warnings, `printf` output and a progress bar, and hears Ctrl-C.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use sim_host::{Observer, Status};
+
+use crate::{status, terminal};
+
+/// A run that ends sooner shows no bar.
+const PATIENCE: Duration = Duration::from_millis(500);
+const BAR_STEPS: f64 = 1e6;
+const BAR: &str = "{bar:30} {percent:>3}% {elapsed}, {eta} left  {wide_msg}";
+
+/// The terminal's side of a run.
+pub struct Follower {
+    started: Instant,
+    /// The bar, and whether it is of a trial run. It draws nothing unless stderr is a terminal.
+    bar: Option<(ProgressBar, bool)>,
+    is_interrupted: Arc<AtomicBool>,
+    /// Whether what kernels print goes to stderr, as stdout is taken.
+    pub prints_to_stderr: bool,
+}
+
+impl Follower {
+    pub fn new() -> Self {
+        Self {
+            started: Instant::now(),
+            bar: None,
+            is_interrupted: Arc::default(),
+            prints_to_stderr: false,
+        }
+    }
+
+    /// From now on, Ctrl-C ends the run and keeps its results. A second one ends the process.
+    pub fn catch_interrupts(&self) -> Result<()> {
+        let flag = || self.is_interrupted.clone();
+        signal_hook::flag::register_conditional_shutdown(
+            SIGINT,
+            status::INTERRUPTED.into(),
+            flag(),
+        )?;
+        signal_hook::flag::register(SIGINT, flag())?;
+        signal_hook::flag::register(SIGTERM, flag())?;
+        Ok(())
+    }
+
+    /// Takes the bar off the screen.
+    pub fn finish(&mut self) {
+        if let Some((bar, _)) = self.bar.take() {
+            bar.finish_and_clear();
+        }
+    }
+
+    fn show(&mut self, status: Status) {
+        if self.bar.as_ref().is_some_and(|(_, is_trial)| *is_trial != status.is_trial) {
+            self.finish();
+        }
+        let (bar, _) = self.bar.get_or_insert_with(|| {
+            let style =
+                ProgressStyle::with_template(BAR).unwrap_or_else(|_| ProgressStyle::default_bar());
+            (ProgressBar::new(BAR_STEPS as u64).with_style(style), status.is_trial)
+        });
+        if bar.is_hidden() {
+            return;
+        }
+        let mut message = status.kernel.to_owned();
+        if status.is_trial {
+            message.insert_str(0, "trial run of ");
+        }
+        if status.launches > 1 {
+            message += &format!(
+                ", launch {} of {}",
+                status.launches.min(status.launches_done + 1),
+                status.launches
+            );
+        }
+        if status.cycles > 0 {
+            message += &format!(", {} cycles", HumanCount(status.cycles));
+        }
+        let done = (status.launches_done as f64 + status.share_done) / status.launches as f64;
+        bar.set_message(message);
+        bar.set_position((done * BAR_STEPS) as u64);
+    }
+}
+
+impl Drop for Follower {
+    fn drop(&mut self) {
+        self.finish();
+    }
+}
+
+impl Observer for Follower {
+    fn warned(&mut self, warnings: &clc::Diagnostics) {
+        terminal::tell(warnings.render(terminal::stderr_has_colour()) + "\n");
+    }
+
+    fn progress(&mut self, status: Status) -> bool {
+        if self.started.elapsed() > PATIENCE {
+            self.show(status);
+        }
+        !self.is_interrupted.load(Ordering::Relaxed)
+    }
+
+    fn printed(&mut self, text: &[u8]) {
+        // The report that follows meets the same trouble with stdout, and tells of it.
+        let print = || match self.prints_to_stderr {
+            true => drop(io::stderr().write_all(text)),
+            false => drop(terminal::print(text)),
+        };
+        match &self.bar {
+            Some((bar, _)) => bar.suspend(print),
+            None => print(),
+        }
+    }
+}
