@@ -55,14 +55,15 @@ pub enum Error {
 pub fn generate(function: &Function, kernel: &mut Kernel, target: &Target) -> Result<(), Error> {
     let flow = select::flow_of(function);
     let structure = Structure::of(&flow, &select::barriers_of(function));
-    let mut code = select::select(function, &structure, kernel, target);
+    let mut code = select::select(function, &structure, kernel);
     tracing::trace!("`{}` after selection:\n{code}", kernel.name);
     let liveness = Liveness::of(&code, &flow);
     order::reduce_pressure(&mut code, &flow, &liveness);
     coalesce::leave_ssa(&mut code, &flow, &liveness);
     tracing::trace!("`{}` out of SSA form:\n{code}", kernel.name);
 
-    let group_size = select::required_items(kernel).unwrap_or(target.max_work_group_size);
+    let items = |size: [u32; 3]| size.into_iter().fold(1, u32::saturating_mul);
+    let group_size = kernel.required_group_size.map_or(target.max_work_group_size, items);
     let fitted = fit::fit(&code, &flow, kernel.scratch_bytes, group_size, target)
         .ok_or(Error::TooFewRegisters(target.gpr_budget(1)))?;
     if fitted.scratch_end > Target::MAX_SCRATCH_BYTES {

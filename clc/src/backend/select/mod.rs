@@ -10,7 +10,7 @@ mod paths;
 use arrayvec::ArrayVec;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
-use sim_isa::{AluOp, Channel, Kernel, Operation, Position, Register, Target, launch, rules};
+use sim_isa::{AluOp, Channel, Kernel, Operation, Position, Register, launch, rules};
 use smallvec::SmallVec;
 
 use self::paths::Paths;
@@ -39,23 +39,12 @@ pub fn barriers_of(function: &Function) -> IndexVec<BlockId, bool> {
     function.blocks.indices().map(|block| function.body(block).any(is_barrier)).collect()
 }
 
-/// The work-items in a group, if the kernel fixes their number.
-pub fn required_items(kernel: &Kernel) -> Option<u32> {
-    kernel.required_group_size.map(|size| size.into_iter().fold(1, u32::saturating_mul))
-}
-
 /// Translates `function`, and lists the constant buffers that it reads in `kernel`.
-pub fn select(
-    function: &Function,
-    structure: &Structure,
-    kernel: &mut Kernel,
-    target: &Target,
-) -> Code {
+pub fn select(function: &Function, structure: &Structure, kernel: &mut Kernel) -> Code {
     let mut variables = Variables { count: function.value_count() };
     let mut selector = Selector {
         function,
         paths: Paths::of(function, kernel),
-        one_wavefront: required_items(kernel).is_some_and(|items| items <= target.wavefront_size),
         kernel,
         use_counts: function.use_counts(),
         label: variables.fresh(),
@@ -117,8 +106,6 @@ struct Selector<'a> {
     function: &'a Function,
     kernel: &'a mut Kernel,
     paths: Paths,
-    /// Whether every work-group is a single wavefront, which needs no barrier.
-    one_wavefront: bool,
     use_counts: IndexVec<Value, u32>,
     variables: Variables,
     label: Variable,
@@ -167,7 +154,6 @@ impl Selector<'_> {
     fn instruction(&mut self, instruction: &ir::Instruction) {
         match instruction.operation {
             ir::Operation::Alu(op) => self.arithmetic(op, instruction),
-            ir::Operation::Barrier if self.one_wavefront => self.fence(Action::Fence),
             ir::Operation::Barrier => self.fence(Action::Alu(Operation::Barrier)),
             ir::Operation::Fence => {
                 let is_global = self.function.as_constant(instruction.operands[0]) != Some(0);

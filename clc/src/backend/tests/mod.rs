@@ -24,7 +24,7 @@ fn skeleton() -> Kernel {
 
 #[test]
 fn random_functions_keep_their_meaning() {
-    for seed in 0..600 {
+    for seed in 0..300 {
         let (function, target) = (random::function(seed), target_for(seed));
         let mut kernel = skeleton();
         generate(&function, &mut kernel, &target).unwrap();

@@ -195,16 +195,21 @@ fn fixed_constants_and_sign_changes_are_operands() {
 }
 
 #[test]
-fn a_group_of_one_wavefront_needs_no_barrier() {
-    let text = "kernel __attribute__((reqd_work_group_size(64, 1, 1))) void k(global int* p, local int* l) {
-        l[get_local_id(0)] = p[get_local_id(0)];
-        barrier(CLK_LOCAL_MEM_FENCE);
-        p[get_local_id(0)] = l[63 - get_local_id(0)];
-    }";
-    for (wavefront_size, has_barrier) in [(64, false), (32, true)] {
-        let kernel = kernels(text, &Target { wavefront_size, ..Target::CYPRESS }).remove(0);
-        assert_eq!(operations(kernel.bundles()).contains(&Operation::Barrier), has_barrier);
-    }
+fn a_loops_last_barrier_shares_a_clause_with_its_test() {
+    let kernel = kernel(
+        "kernel void k(global int* p, local int* tile, ulong count) {
+            int sum = 0;
+            for (ulong i = 0; i < count; i++) {
+                tile[get_local_id(0)] = i;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                sum += tile[1];
+                barrier(CLK_LOCAL_MEM_FENCE);
+            }
+            *p = sum;
+        }",
+    );
+    let body = innermost_loop(&kernel);
+    assert!(matches!(body[..], [Control::Alu(_), Control::Alu(_), Control::Break(_)]), "{kernel}");
 }
 
 #[test]
