@@ -40,9 +40,9 @@ section! {
         crossbar: CrossbarConfig,
         /// Each memory channel's slice of the read-only second-level cache.
         l2: CacheConfig,
-        /// Each memory channel's buffer for FastPath writes.
-        write_combiner: WriteCombinerConfig,
-        /// Each memory channel's unit for atomics and writes of less than a word.
+        /// The way of writes of whole words, through the depth back ends.
+        fast_path: FastPathConfig,
+        /// The way of atomics and writes of less than a word, through the colour back ends.
         complete_path: CompletePathConfig,
         /// Device memory and its controllers.
         dram: DramConfig,
@@ -72,6 +72,9 @@ section! {
         /// The most wavefronts that the units of one shader engine hold together.
         #[schemars(range(min = 1, max = 65_536))]
         wavefronts_per_engine: u32,
+        /// Render back ends, through which all writes and atomics pass. The channels share them.
+        #[schemars(range(min = 1, max = 256))]
+        render_back_ends: u32,
         /// Whether it has double precision.
         fp64: bool,
         /// Whether it has single-precision fused multiply-add.
@@ -177,6 +180,9 @@ section! {
         /// Work-items whose addresses it takes in one cycle, if they share a line: a power of two.
         #[schemars(range(min = 1, max = 64))]
         addresses_per_cycle: u32,
+        /// What the L1 keeps of an uncached read, for the rest of its clause: a power of two.
+        #[schemars(range(min = 4, max = 256))]
+        uncached_sector_bytes: u32,
         /// Lines that it can be waiting for.
         #[schemars(range(min = 1, max = 4096))]
         outstanding_lines: u32,
@@ -226,21 +232,27 @@ section! {
 }
 
 section! {
-    /// Each memory channel's buffer for FastPath writes.
-    WriteCombinerConfig {
-        /// Partly written lines that it keeps in the hope of completing them.
+    /// The way of writes of whole words, through the depth back ends.
+    FastPathConfig {
+        /// Work-items whose writes a back end takes in one cycle.
+        #[schemars(range(min = 1, max = 64))]
+        items_per_cycle: u32,
+        /// Bytes that a back end takes in one cycle.
+        #[schemars(range(min = 4, max = 1024))]
+        bytes_per_cycle: u32,
+        /// Partly written lines that each channel keeps in the hope of completing them.
         #[schemars(range(min = 1, max = 1024))]
-        lines: u32,
+        combining_lines: u32,
     }
 }
 
 section! {
-    /// Each memory channel's unit for atomics and writes of less than a word.
+    /// The way of atomics and writes of less than a word, through the colour back ends.
     CompletePathConfig {
-        /// Its write-back cache, in which it reads, changes and writes lines.
+        /// Each channel's write-back cache, in which lines are read, changed and written.
         #[schemars(range(min = 1, max = 1024))]
         cache_kib: u32,
-        /// What each work-item's write or atomic takes.
+        /// What each work-item's write or atomic takes in a back end.
         #[schemars(range(min = 1, max = 1000))]
         cycles_per_item: u32,
         /// Added for each work-item whose old value goes to the return buffer.

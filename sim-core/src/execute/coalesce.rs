@@ -102,6 +102,7 @@ pub(super) enum Taker {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Coalescer {
     pub line_shift: u32,
+    sector_bytes: u32,
     wavefront_size: u32,
     fetch_lanes: u32,
     store_lanes: u32,
@@ -113,6 +114,7 @@ impl Coalescer {
         let wavefront_size = config.compute_unit.wavefront_size;
         Self {
             line_shift: config.crossbar.line_bytes.ilog2(),
+            sector_bytes: config.fetch_unit.uncached_sector_bytes.min(config.crossbar.line_bytes),
             wavefront_size,
             fetch_lanes: config.fetch_unit.addresses_per_cycle.min(wavefront_size),
             store_lanes: config.compute_unit.stream_cores,
@@ -132,6 +134,7 @@ impl Coalescer {
         out.lines.clear();
         let batch_lanes = if taker == Taker::Store { self.store_lanes } else { self.fetch_lanes };
         let mut lines = LineFinder { slots: [0; 256], last_batch: [0; 2 * LANES] };
+        let granule = if taker == Taker::Fetch { self.sector_bytes } else { 1 };
         let (mut cycle, mut last_request) = (0, 0);
         for batch in 0..self.wavefront_size / batch_lanes {
             let lanes = mask & first_lanes(batch_lanes) << (batch * batch_lanes);
@@ -139,7 +142,7 @@ impl Coalescer {
             for lane in set_bits(lanes) {
                 let (mut offset, mut left) = (offsets[lane], bytes);
                 while left > 0 {
-                    let (parts, taken) = self.parts(offset, left);
+                    let (parts, taken) = self.parts(offset, left, granule);
                     let index =
                         lines.find((offset as i32 >> self.line_shift) as u32, &mut out.lines);
                     out.lines[index].parts |= parts;
@@ -164,13 +167,13 @@ impl Coalescer {
         (out.cycles, out.trailing_cycles) = (cycle, cycle - last_request);
     }
 
-    /// The parts of its line that an access covers, and how many of its bytes lie in that line.
+    /// The parts of its line that an access covers, in whole granules, and its bytes in that line.
     #[inline(always)]
-    fn parts(&self, offset: u32, bytes: u32) -> (u64, u32) {
+    fn parts(&self, offset: u32, bytes: u32, granule: u32) -> (u64, u32) {
         let start = offset & ((1 << self.line_shift) - 1);
         let taken = bytes.min((1 << self.line_shift) - start);
-        let first = start << 6 >> self.line_shift;
-        let last = (((start + taken) << 6) - 1) >> self.line_shift;
+        let first = (start & !(granule - 1)) << 6 >> self.line_shift;
+        let last = (((start + taken - 1) | (granule - 1)) << 6 | 63) >> self.line_shift;
         (first_lanes(last - first + 1) << first, taken)
     }
 

@@ -52,11 +52,19 @@ pub(super) struct Lines<'a> {
     pub bytes: u32,
 }
 
+#[derive(Clone, Copy, Default)]
+struct RecentLine {
+    line: u32,
+    parts: u64,
+    /// Its place among all uncached lines so far.
+    number: u64,
+}
+
 /// Routes the instructions of one clause after another.
 pub(super) struct Router {
-    /// For the hash of a line: the line, and its number among all uncached lines so far. Such
-    /// lines stay in the L1 until their clause ends (Evergreen ISA reference, chapter 8).
-    recent: Vec<(u32, u64)>,
+    /// Uncached lines, by their hash. What has been read of them stays in the L1 until their
+    /// clause ends (Evergreen ISA reference, chapter 8).
+    recent: Vec<RecentLine>,
     uncached_lines: u64,
     clause_start: u64,
     l1_lines: u64,
@@ -69,7 +77,7 @@ impl Router {
         let l1_lines = (config.l1.size_kib << 10) / config.crossbar.line_bytes;
         let lanes = config.compute_unit.wavefront_size;
         Self {
-            recent: vec![(0, 0); RECENT_LINES],
+            recent: vec![RecentLine::default(); RECENT_LINES],
             uncached_lines: 1,
             clause_start: 1,
             l1_lines: l1_lines.into(),
@@ -90,7 +98,7 @@ impl Router {
         counters.lines_touched += touched;
         match lines.route {
             Route::Cached => {
-                let sent = lines.send(LineKind::CachedRead, &mut traffic.fetches, |line| {
+                let sent = lines.send(LineKind::CachedRead, &mut traffic.fetches, |line, _| {
                     !port.l1.access(line).hit
                 });
                 counters.l1_misses += sent;
@@ -98,17 +106,17 @@ impl Router {
             }
             Route::Uncached => {
                 counters.uncached_lines +=
-                    lines.send(LineKind::UncachedRead, &mut traffic.fetches, |line| {
-                        self.is_new(line)
+                    lines.send(LineKind::UncachedRead, &mut traffic.fetches, |line, parts| {
+                        self.is_new(line, parts)
                     });
             }
             Route::Fast => {
-                lines.send(LineKind::Write, &mut traffic.stores, |_| true);
+                lines.send(LineKind::Write, &mut traffic.stores, |_, _| true);
                 counters.fast_path_bytes += u64::from(lines.bytes);
             }
             Route::Complete { returns } => {
                 let kind = if returns { LineKind::CompleteReturning } else { LineKind::Complete };
-                lines.send(kind, &mut traffic.stores, |_| true);
+                lines.send(kind, &mut traffic.stores, |_, _| true);
                 counters.complete_path_bytes += u64::from(lines.bytes);
                 if returns {
                     self.read_back(lines, port.return_line, &mut traffic.fetches);
@@ -124,18 +132,20 @@ impl Router {
 
     /// Whether the clause has to ask for `line`, rather than finding it left by an earlier fetch.
     #[inline(always)]
-    fn is_new(&mut self, line: u32) -> bool {
+    fn is_new(&mut self, line: u32, parts: u64) -> bool {
         let oldest = self.clause_start.max(self.uncached_lines.saturating_sub(self.l1_lines));
         let mut slot = (line.wrapping_mul(0x9e37_79b1) >> 16) as usize;
         // Entries older than the clause are free. A clause has too few lines to fill the table.
         loop {
             slot %= RECENT_LINES;
-            let (held, number) = self.recent[slot];
-            if held == line && number >= oldest {
-                return false;
+            let held = &mut self.recent[slot];
+            if held.line == line && held.number >= oldest {
+                let missing = parts & !held.parts;
+                held.parts |= parts;
+                return missing != 0;
             }
-            if held == line || number < self.clause_start {
-                self.recent[slot] = (line, self.uncached_lines);
+            if held.line == line || held.number < self.clause_start {
+                *held = RecentLine { line, parts, number: self.uncached_lines };
                 self.uncached_lines += 1;
                 return true;
             }
@@ -161,12 +171,12 @@ impl Lines<'_> {
         &self,
         kind: LineKind,
         to: &mut LineRequests,
-        mut needed: impl FnMut(u32) -> bool,
+        mut needed: impl FnMut(u32, u64) -> bool,
     ) -> u64 {
         let before = to.requests.len();
         for &LineUse { parts, line, cycles, lanes } in &self.coalesced.lines {
             let (line, cycles) = (self.first_line.wrapping_add(line), cycles.into());
-            if needed(line) {
+            if needed(line, parts) {
                 to.push(LineRequest { parts, line, site: self.site, cycles, lanes, kind });
             } else {
                 to.trailing_cycles += cycles;

@@ -1,8 +1,10 @@
 //! Advances the whole card, window by window.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
+use std::thread;
 
+use super::crew::{Crew, Workshop};
 use super::dispatcher::Dispatcher;
 use super::memory::MemorySystem;
 use super::request::{Outbox, Slot};
@@ -20,6 +22,8 @@ use crate::watchdog::{self, Order};
 
 /// A longer window would only make stores take longer to reach other units.
 const MAX_WINDOW_CYCLES: u32 = 256;
+/// Beyond this many threads, the part of a window that is serial leaves little to gain.
+const MAX_DEFAULT_THREADS: usize = 8;
 /// How often the host and the watchdog are consulted.
 const CLAUSES_PER_CHECK: u64 = 1 << 15;
 
@@ -47,7 +51,10 @@ impl Engine {
         let window_cycles =
             round_trip.min(config.dispatcher.latency_cycles).min(MAX_WINDOW_CYCLES).into();
         let units = config.gpu.compute_units as usize;
-        let shard_count = options.threads.map_or(1, usize::from).min(units).min(u8::MAX.into());
+        let cores =
+            || thread::available_parallelism().map_or(1, usize::from).min(MAX_DEFAULT_THREADS);
+        let shard_count =
+            options.threads.map_or_else(cores, usize::from).min(units).min(u8::MAX.into());
         let units_of =
             |shard: usize| shard * units / shard_count..(shard + 1) * units / shard_count;
         let new_shard = |shard| {
@@ -116,8 +123,23 @@ impl Engine {
         memory: &mut DeviceMemory,
         host: &mut dyn Host,
     ) -> Option<(EventId, LaunchResult)> {
+        let workshop = Workshop::new(memory, self.shards.len());
+        thread::scope(|scope| {
+            self.advance_with(&mut Crew::new(scope, &workshop), &workshop, limit, host)
+        })
+    }
+
+    fn advance_with(
+        &mut self,
+        crew: &mut Crew<'_, '_, '_>,
+        workshop: &Workshop<'_>,
+        limit: u64,
+        host: &mut dyn Host,
+    ) -> Option<(EventId, LaunchResult)> {
+        let lock = || workshop.memory.write().unwrap_or_else(PoisonError::into_inner);
+        let mut memory = lock();
         loop {
-            if let Some(finished) = self.take_finished(memory) {
+            if let Some(finished) = self.take_finished(&mut memory) {
                 return Some(finished);
             }
             let next =
@@ -127,10 +149,19 @@ impl Engine {
                 self.cycle = self.cycle.max(limit.next_multiple_of(self.window_cycles));
                 return None;
             }
-            self.cycle = start.max(self.cycle);
-            self.run_window(memory);
+            let start = start.max(self.cycle);
+            self.cycle = start + self.window_cycles;
+            self.open_window(start, &memory);
+            if crew.wants_window() {
+                drop(memory);
+                crew.run(&mut self.shards, start, self.cycle);
+                memory = lock();
+            } else {
+                self.shards.iter_mut().for_each(|shard| shard.run(start, self.cycle, &memory));
+            }
+            self.close_window(start, &mut memory);
             for index in 0..self.running.len() {
-                self.supervise(index, memory, host);
+                self.supervise(index, &memory, host);
             }
         }
     }
@@ -152,12 +183,12 @@ impl Engine {
         (running.failure.is_none() && !running.is_flushing).then_some(limit)
     }
 
-    fn run_window(&mut self, memory: &mut DeviceMemory) {
-        let (start, end) = (self.cycle, self.cycle + self.window_cycles);
+    /// Deals out the work-groups that reach their units in the window from `start`.
+    fn open_window(&mut self, start: u64, memory: &DeviceMemory) {
         for running in &mut self.running {
             running.sample_until(start, &mut self.shards, self.memory_system.tally(running.slot));
         }
-        self.dispatcher.run(end, |dispatch| {
+        self.dispatcher.run(self.cycle, |dispatch| {
             let Some(running) = self.running.iter_mut().find(|it| it.slot == dispatch.slot) else {
                 return;
             };
@@ -172,10 +203,11 @@ impl Engine {
                 memory,
             );
         });
+    }
 
-        self.shards.iter_mut().for_each(|shard| shard.run(start, end, memory));
-
-        self.cycle = end;
+    /// Brings all that units share up to date with what they did in the window from `start`.
+    fn close_window(&mut self, start: u64, memory: &mut DeviceMemory) {
+        let end = self.cycle;
         self.replay_logs(memory);
         Outbox::merge(
             &mut self.shards,

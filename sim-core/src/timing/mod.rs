@@ -6,6 +6,7 @@
 //! up. Everything sleeps until its next useful cycle, and windows in which nothing wakes are
 //! skipped.
 
+mod crew;
 mod dispatcher;
 mod engine;
 mod memory;

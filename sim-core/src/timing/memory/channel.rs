@@ -1,7 +1,9 @@
-//! A memory channel's front end, which takes requests in order and stalls while DRAM's queue is full.
+//! A memory channel's two front ends, one for reads and one for writes and atomics. Each takes its
+//! requests in order, and stalls while DRAM's queue is full.
 
 use std::collections::VecDeque;
 
+use super::back_end::BackEnd;
 use super::clocks::Clocks;
 use super::dram::{Direction, Dram, Served};
 use super::dram_queue::Access;
@@ -13,7 +15,7 @@ use crate::config::Config;
 use crate::execute::LineKind;
 use crate::lanes::first_lanes;
 use crate::timing::NEVER;
-use crate::timing::request::{Origin, ReplyTo, Request, Slot};
+use crate::timing::request::{Origin, Pipe, ReplyTo, Request, Slot};
 
 /// What a DRAM access is for.
 #[derive(Clone, Copy, Debug)]
@@ -44,8 +46,7 @@ struct Costs {
     port: u64,
     l2: u64,
     controller: u64,
-    complete_item: u64,
-    complete_return: u64,
+
     burst_bytes: u32,
     bursts_per_line: u32,
 }
@@ -54,10 +55,14 @@ pub(super) struct Channel {
     index: usize,
     costs: Costs,
     clocks: Clocks,
-    /// With the cycle of its arrival. The units' credits bound its length.
-    input: VecDeque<(u64, Input)>,
-    /// When the front end can take the next.
-    free_from: u64,
+    /// Each with the cycle of its arrival. The units' credits bound their lengths.
+    reads: VecDeque<(u64, Request)>,
+    writes: VecDeque<(u64, Input)>,
+    /// When the next read can be taken.
+    port_free_from: u64,
+    back_end: BackEnd,
+    /// The cycle of the last thing that it did.
+    cycle: u64,
     l2: FilledCache,
     combiner: WriteCombiner,
     /// Every line in it has been changed; beside each, by whom.
@@ -82,16 +87,18 @@ impl Channel {
                 port: line_bytes.div_ceil(config.crossbar.port_bytes_per_cycle).into(),
                 l2: config.l2.latency_cycles.into(),
                 controller: config.dram.controller_latency_cycles.into(),
-                complete_item: config.complete_path.cycles_per_item.into(),
-                complete_return: config.complete_path.cycles_per_return.into(),
+
                 burst_bytes,
                 bursts_per_line: line_bytes.div_ceil(burst_bytes),
             },
             clocks: Clocks::new(config),
-            input: VecDeque::new(),
-            free_from: 0,
+            reads: VecDeque::new(),
+            writes: VecDeque::new(),
+            port_free_from: 0,
+            back_end: BackEnd::new(config),
+            cycle: 0,
             l2: FilledCache::new(Cache::new(config.l2.size_kib, config.l2.ways, line_bytes)),
-            combiner: WriteCombiner::new(config.write_combiner.lines),
+            combiner: WriteCombiner::new(config.fast_path.combining_lines),
             complete_origins: vec![Origin::default(); complete.slots()],
             complete: FilledCache::new(complete),
             dram: Dram::new(config),
@@ -102,7 +109,8 @@ impl Channel {
     }
 
     pub fn reset(&mut self) {
-        self.free_from = 0;
+        (self.cycle, self.port_free_from) = (0, 0);
+        self.back_end.reset();
         self.unserved.fill((0, 0));
         self.dram.reset();
     }
@@ -115,12 +123,15 @@ impl Channel {
 
     #[inline]
     pub fn accept(&mut self, cycle: u64, request: Request) {
-        self.input.push_back((cycle, Input::Request(request)));
+        match request.reply_to.pipe {
+            Pipe::Fetch => self.reads.push_back((cycle, request)),
+            Pipe::Store => self.writes.push_back((cycle, Input::Request(request))),
+        }
         self.next_cycle = self.next_cycle.min(cycle);
     }
 
     pub fn flush(&mut self, cycle: u64, slot: Slot) {
-        self.input.push_back((cycle, Input::Flush(slot)));
+        self.writes.push_back((cycle, Input::Flush(slot)));
         self.next_cycle = self.next_cycle.min(cycle);
     }
 
@@ -130,24 +141,41 @@ impl Channel {
         loop {
             let dram_cycle =
                 self.dram.next_clock().map_or(NEVER, |clock| self.clocks.to_engine(clock));
-            let input_cycle = match self.input.front() {
+            let read_cycle = match self.reads.front() {
+                Some(&(arrival, _)) if !self.dram.is_full(Direction::Read) => {
+                    arrival.max(self.port_free_from)
+                }
+                _ => NEVER,
+            };
+            let write_cycle = match self.writes.front() {
                 Some((_, Input::Request(request))) if self.must_wait(request.kind) => NEVER,
-                Some(&(arrival, _)) => arrival.max(self.free_from),
+                Some(&(arrival, _)) => arrival.max(self.back_end.free_from()),
                 None => NEVER,
             };
-            self.next_cycle = dram_cycle.min(input_cycle);
+            let input_cycle = read_cycle.min(write_cycle);
+            self.next_cycle = dram_cycle.min(input_cycle).max(self.cycle);
             if self.next_cycle >= horizon {
                 return;
             }
+            self.cycle = self.next_cycle;
             if dram_cycle < input_cycle {
-                self.free_from = self.free_from.max(dram_cycle);
                 if let Some(served) = self.dram.issue() {
                     self.finish(&served, outlets);
                 }
-            } else if let Some((_, input)) = self.input.pop_front() {
-                match input {
-                    Input::Request(request) => self.take(input_cycle, &request, outlets),
-                    Input::Flush(slot) => self.write_back(input_cycle, slot, outlets),
+            } else if let Some((_, request)) =
+                self.reads.pop_front_if(|_| read_cycle == input_cycle)
+            {
+                self.take_read(self.cycle, &request, outlets);
+            } else {
+                match self.writes.pop_front() {
+                    Some((_, Input::Request(request))) if request.kind == LineKind::Write => {
+                        self.take_write(self.cycle, &request, outlets);
+                    }
+                    Some((_, Input::Request(request))) => {
+                        self.take_complete(self.cycle, &request, outlets)
+                    }
+                    Some((_, Input::Flush(slot))) => self.write_back(self.cycle, slot, outlets),
+                    None => {}
                 }
             }
         }
@@ -155,56 +183,47 @@ impl Channel {
 
     #[inline]
     fn must_wait(&self, kind: LineKind) -> bool {
-        match kind {
-            LineKind::CachedRead | LineKind::UncachedRead | LineKind::ReturnRead => {
-                self.dram.is_full(Direction::Read)
-            }
-            LineKind::Write => self.dram.is_full(Direction::Write),
-            LineKind::Complete | LineKind::CompleteReturning => {
-                self.dram.is_full(Direction::Read) || self.dram.is_full(Direction::Write)
-            }
-        }
+        self.dram.is_full(Direction::Write)
+            || kind != LineKind::Write && self.dram.is_full(Direction::Read)
     }
 
     #[inline]
-    fn take(
+    fn take_read(
         &mut self,
         cycle: u64,
         request: &Request,
         outlets: &mut Outlets<'_, impl FnMut(ReplyTo, u64)>,
     ) {
-        let &Request { line, parts, origin, reply_to, kind, .. } = request;
-        self.free_from = cycle + self.costs.port;
-        match kind {
-            LineKind::UncachedRead | LineKind::ReturnRead => {
-                self.enqueue(cycle, line, u64::MAX, Purpose::Reply(reply_to), origin);
-            }
-            LineKind::CachedRead => {
-                let (lookup, wait) = self.l2.access(line, reply_to);
-                let counters =
-                    &mut outlets.tallies[usize::from(origin.slot)].sites[origin.site as usize];
-                *if lookup.hit { &mut counters.l2_hits } else { &mut counters.l2_misses } += 1;
-                match wait {
-                    Wait::Until(filled) => (outlets.deliver)(
-                        reply_to,
-                        filled.max(cycle) + self.costs.l2 + self.costs.crossbar,
-                    ),
-                    Wait::Shared => {}
-                    Wait::Fill(fill) => {
-                        self.enqueue(cycle, line, u64::MAX, Purpose::L2Fill(fill), origin)
-                    }
-                }
-            }
-            LineKind::Write => {
-                if let Some(dirty) = self.combiner.write(DirtyLine { line, parts, origin }) {
-                    self.enqueue(cycle, dirty.line, dirty.parts, Purpose::WriteBack, dirty.origin);
-                }
-                (outlets.deliver)(reply_to, self.free_from + self.costs.crossbar);
-            }
-            LineKind::Complete | LineKind::CompleteReturning => {
-                self.take_complete(cycle, request, outlets)
-            }
+        let &Request { line, origin, reply_to, kind, .. } = request;
+        self.port_free_from = cycle + self.costs.port;
+        if kind != LineKind::CachedRead {
+            return self.enqueue(cycle, line, u64::MAX, Purpose::Reply(reply_to), origin);
         }
+        let (lookup, wait) = self.l2.access(line, reply_to);
+        let counters = &mut outlets.tallies[usize::from(origin.slot)].sites[origin.site as usize];
+        *if lookup.hit { &mut counters.l2_hits } else { &mut counters.l2_misses } += 1;
+        match wait {
+            Wait::Until(filled) => {
+                (outlets.deliver)(reply_to, filled.max(cycle) + self.costs.l2 + self.costs.crossbar)
+            }
+            Wait::Shared => {}
+            Wait::Fill(fill) => self.enqueue(cycle, line, u64::MAX, Purpose::L2Fill(fill), origin),
+        }
+    }
+
+    #[inline]
+    fn take_write(
+        &mut self,
+        cycle: u64,
+        request: &Request,
+        outlets: &mut Outlets<'_, impl FnMut(ReplyTo, u64)>,
+    ) {
+        let &Request { line, parts, origin, reply_to, lanes, .. } = request;
+        let done = self.back_end.take_fast(cycle, lanes, parts);
+        if let Some(dirty) = self.combiner.write(DirtyLine { line, parts, origin }) {
+            self.enqueue(cycle, dirty.line, dirty.parts, Purpose::WriteBack, dirty.origin);
+        }
+        (outlets.deliver)(reply_to, done + self.costs.crossbar);
     }
 
     /// CompletePath works through a line's work-items one by one, in its own cache.
@@ -215,10 +234,7 @@ impl Channel {
         outlets: &mut Outlets<'_, impl FnMut(ReplyTo, u64)>,
     ) {
         let &Request { line, origin, reply_to, kind, lanes, .. } = request;
-        let returning =
-            if kind == LineKind::CompleteReturning { self.costs.complete_return } else { 0 };
-        self.free_from =
-            self.free_from.max(cycle + u64::from(lanes) * (self.costs.complete_item + returning));
+        let done = self.back_end.take_complete(cycle, lanes, kind == LineKind::CompleteReturning);
         let (lookup, wait) = self.complete.access(line, reply_to);
         let writer = std::mem::replace(&mut self.complete_origins[lookup.slot], origin);
         if let Some(evicted) = lookup.evicted {
@@ -226,7 +242,7 @@ impl Channel {
         }
         match wait {
             Wait::Until(filled) => {
-                (outlets.deliver)(reply_to, filled.max(self.free_from) + self.costs.crossbar)
+                (outlets.deliver)(reply_to, filled.max(done) + self.costs.crossbar)
             }
             Wait::Shared => {}
             Wait::Fill(fill) => {
@@ -305,7 +321,7 @@ impl Channel {
         let (unserved, last_cycle) = &mut self.unserved[usize::from(origin.slot)];
         (*unserved, *last_cycle) = (*unserved - 1, data_cycle.max(*last_cycle));
         if *unserved == 0 && !self.flushing.is_empty() {
-            self.report_flushes(self.next_cycle, outlets.tallies);
+            self.report_flushes(self.cycle, outlets.tallies);
         }
     }
 

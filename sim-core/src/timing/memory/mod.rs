@@ -1,5 +1,6 @@
 //! The far side of the crossbar: a channel's L2 slice, write combiner, CompletePath unit and DRAM.
 
+mod back_end;
 mod channel;
 mod clocks;
 mod dram;
