@@ -1,0 +1,140 @@
+//! The same input gives the same cycles and bytes, however the host runs it.
+
+use std::num::NonZeroUsize;
+
+use sim_core::{Config, LaunchResult, Mode, Options, SimdLevel};
+
+use crate::bench::{Bench, card, pointer};
+
+/// Races on purpose, and uses every path: LDS, atomics, bytes, scratch, divergence and barriers.
+const UNRULY: &str = "
+    kernel void unruly(global uint *shared, global uint *order, global uchar *bytes,
+                       global const float *restrict table) {
+        local uint tile[128];
+        uint id = get_global_id(0), x = id * 2654435761u, own[40];
+        for (int i = 0; i < 40; i++) own[i] = x + i;
+        for (uint round = 0; round < 6; round++) {
+            tile[x % 128] = x;
+            barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+            x += atomic_add(&tile[x >> 25], round) + shared[x % 512] + own[x % 40];
+            if (x & 4) shared[x >> 23] = x;
+            else x ^= as_uint(native_sin(table[x % 512]) / table[id % 512]);
+            own[x % 37] = x;
+        }
+        bytes[x % 2048] = x;
+        order[1 + atomic_inc(order)] = x;
+    }";
+
+fn run_unruly(config: &Config, options: Options, items: u32) -> (LaunchResult, [Vec<u32>; 3]) {
+    let mut bench = Bench::with_options(config, options);
+    let outputs = [512, items + 1, 512].map(|words| bench.zeros(words));
+    let table = bench.buffer((0..512u32).map(|it| it.wrapping_mul(0x0123_4567)));
+    let arguments = [outputs[0], outputs[1], outputs[2], table].map(pointer);
+    let result = bench.run(UNRULY, &arguments, items, 128);
+    assert_eq!(bench.words(outputs[1])[0], items);
+    (result, outputs.map(|buffer| bench.words(buffer)))
+}
+
+fn one_thread() -> Options {
+    Options { threads: NonZeroUsize::new(1), ..Options::default() }
+}
+
+#[test]
+fn visiting_every_cycle_changes_nothing() {
+    let odd =
+        ["gpu.compute_units=7", "dram.channels=3", "lds.banks=17", "crossbar.latency_cycles=9"];
+    for config in [card("hd5870", &[]), card("e350", &[]), card("hd5670", &odd)] {
+        let every_cycle = Options { visit_every_cycle: true, ..one_thread() };
+        assert!(run_unruly(&config, every_cycle, 1024) == run_unruly(&config, one_thread(), 1024));
+    }
+}
+
+#[test]
+fn threads_and_vector_width_change_nothing() {
+    let config = card("hd5870", &[]);
+    let expected = run_unruly(&config, one_thread(), 1 << 14);
+    for (threads, simd) in [(2, SimdLevel::Best), (3, SimdLevel::Avx2), (20, SimdLevel::Baseline)] {
+        let options = Options { threads: NonZeroUsize::new(threads), simd, ..Options::default() };
+        assert!(run_unruly(&config, options, 1 << 14) == expected, "{options:?}");
+    }
+}
+
+#[test]
+fn a_launch_takes_the_same_cycles_after_another() {
+    let source = "kernel void twice(global uint *data) { data[get_global_id(0) * 3] *= 2; }";
+    let mut bench = Bench::new(&card("hd5770", &[]));
+    let data = [pointer(bench.zeros(3 << 14))];
+    let first = bench.run(source, &data, 1 << 14, 64);
+    bench.run(source, &data, 1 << 10, 256);
+    assert!(bench.run(source, &data, 1 << 14, 64) == first);
+}
+
+#[test]
+fn a_unit_sees_its_own_stores_and_atomics_at_once() {
+    let source = "
+        kernel void echo(global volatile uint *data) {
+            uint id = get_global_id(0);
+            data[id] = id;
+            atomic_add(&data[id], 5);
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            uint seen = data[id ^ 127];
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            data[id] = seen;
+            data[id] *= 2;
+        }";
+    for mode in [Mode::Timed, Mode::Functional] {
+        let mut bench = Bench { mode, ..Bench::new(&card("hd5850", &[])) };
+        let data = bench.zeros(4096);
+        bench.run(source, &[pointer(data)], 4096, 128);
+        assert_eq!(bench.words(data), (0..4096).map(|id| 2 * ((id ^ 127) + 5)).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn seeded_odd_designs_compute_the_same_and_charge_every_cycle() {
+    let source = "
+        kernel void reverse(global const uint *restrict in, global uint *out, global uint *sum) {
+            local uint tile[64];
+            tile[get_local_id(0)] = in[get_global_id(0)];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[get_global_id(0)] = tile[63 - get_local_id(0)] * 7;
+            atomic_add(sum, in[get_global_id(0) * 5 % 2048]);
+        }";
+    let choices: &[(&str, &[u32])] = &[
+        ("gpu.compute_units", &[1, 3, 7, 33]),
+        ("gpu.shader_engines", &[1, 2, 5]),
+        ("gpu.render_back_ends", &[1, 3, 16]),
+        ("gpu.clock_mhz", &[100, 775, 3000]),
+        ("compute_unit.wavefront_size", &[16, 32, 64]),
+        ("compute_unit.stream_cores", &[1, 4, 16]),
+        ("compute_unit.slots", &[1, 2, 3, 4, 5]),
+        ("compute_unit.interleaved_wavefronts", &[1, 2, 8]),
+        ("dispatcher.latency_cycles", &[2, 160, 999]),
+        ("lds.banks", &[1, 5, 64]),
+        ("fetch_unit.outstanding_lines", &[1, 3, 500]),
+        ("store_unit.outstanding_lines", &[1, 5, 64]),
+        ("crossbar.line_bytes", &[32, 64, 256]),
+        ("crossbar.latency_cycles", &[1, 7, 300]),
+        ("dram.channels", &[1, 3, 12]),
+        ("dram.banks", &[1, 6, 64]),
+        ("dram.read_queue_lines", &[1, 64]),
+        ("dram.write_queue_lines", &[1, 64]),
+        ("dram.max_row_hits", &[1, 32]),
+    ];
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..40 {
+        let pick = |(key, values): &(&str, &[u32])| {
+            format!("{key}={}", values[random.usize(..values.len())])
+        };
+        let overrides: Vec<String> = choices.iter().map(pick).collect();
+        let mut bench =
+            Bench::new(&card("hd5670", &overrides.iter().map(String::as_str).collect::<Vec<_>>()));
+        let (input, out, sum) = (bench.buffer(0..2048), bench.zeros(2048), bench.zeros(1));
+        bench.cycles(source, &[input, out, sum].map(pointer), 2048, 64);
+        assert!(
+            bench.words(out).into_iter().eq((0..2048).map(|id| (id ^ 63) * 7)),
+            "{overrides:?}"
+        );
+        assert_eq!(bench.words(sum), [2047 * 1024], "{overrides:?}");
+    }
+}

@@ -1,0 +1,8 @@
+//! Tests of the simulator itself. Expected figures are worked out from AMD's documents.
+
+mod bench;
+mod commands;
+mod determinism;
+mod faults;
+mod pipeline;
+mod textbook;
