@@ -143,6 +143,7 @@ pub enum LdsOp {
 
 impl LdsOp {
     /// The queues that receive one result each.
+    #[inline]
     pub fn pushes(self) -> &'static [LdsQueue] {
         match self {
             Self::Read(_) | Self::Atomic { wide: false, returns: true, .. } => &[LdsQueue::A],

@@ -63,6 +63,7 @@ impl AtomicOp {
     }
 
     /// The words that it takes besides the address: the operand, then any value to compare with.
+    #[inline]
     pub const fn data_words(self, wide: bool) -> usize {
         let values = if matches!(self, Self::CompareExchange) { 2 } else { 1 };
         if wide { 2 * values } else { values }

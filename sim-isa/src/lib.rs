@@ -38,6 +38,7 @@ pub use memory::{
     Access, Atomic, Fetch, FetchSource, ImageRead, Path, Resource, Sampler, Space, Store,
     StoreTarget, Vector, WINDOW_ADDRESS_MASK, WINDOW_POINTER_TAG, Width,
 };
+pub use numerics::float_to_int;
 pub use opcode::{AluOp, Feature, SemanticsVisitor, Unit};
 pub use target::{OpenClVersion, Target};
 pub use validate::{CodeIndex, InvalidProgram};

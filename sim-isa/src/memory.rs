@@ -45,6 +45,7 @@ impl Width {
     }
 
     /// Bytes in memory.
+    #[inline]
     pub const fn bytes(self) -> u32 {
         match self {
             Self::U8 | Self::I8 => 1,
@@ -57,6 +58,7 @@ impl Width {
     }
 
     /// Words in registers.
+    #[inline]
     pub const fn words(self) -> usize {
         self.bytes().div_ceil(4) as usize
     }

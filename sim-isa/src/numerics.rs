@@ -93,8 +93,9 @@ pub(crate) fn float_to_uint(x: f32) -> u32 {
     if x > 0.0 { whole_magnitude(x) } else { 0 }
 }
 
+/// What `flt_to_int` computes, for other hardware that converts in the same way.
 #[inline(always)]
-pub(crate) fn float_to_int(x: f32) -> u32 {
+pub fn float_to_int(x: f32) -> u32 {
     let magnitude = whole_magnitude(x);
     if x < 0.0 { magnitude.min(1 << 31).wrapping_neg() } else { magnitude.min(i32::MAX as u32) }
 }

@@ -34,6 +34,9 @@ pub trait SemanticsVisitor {
     /// What the visit yields.
     type Output;
 
+    /// The only operations that it is ever handed. No code is generated for the others.
+    const OPERATIONS: &'static [AluOp] = AluOp::ALL;
+
     /// Called with the function from the operation's source words to its result words.
     fn visit<const SOURCES: usize, const RESULTS: usize>(
         self,
@@ -96,7 +99,7 @@ macro_rules! opcodes {
             #[inline(always)]
             pub fn visit<V: SemanticsVisitor>(self, visitor: V) -> V::Output {
                 match self {$(
-                    Self::$name => visitor
+                    Self::$name if const { Self::$name.is_among(V::OPERATIONS) } => visitor
                         .visit::<{ 0 $(+ <$type>::TYPE.words())+ }, { <$result>::TYPE.words() }>(
                             #[inline(always)]
                             |words| {
@@ -104,8 +107,10 @@ macro_rules! opcodes {
                                 $(let $source: $type = take(&words, &mut next);)+
                                 give::<$result, _>($meaning)
                             },
-                        )
-                ),+}
+                        ),
+                )+
+                    _ => unreachable!("the visitor does not take this operation"),
+                }
             }
         }
     };
@@ -248,6 +253,14 @@ opcodes! {
 }
 
 impl AluOp {
+    const fn is_among(self, operations: &[Self]) -> bool {
+        let mut index = 0;
+        while index < operations.len() && operations[index] as u8 != self as u8 {
+            index += 1;
+        }
+        index < operations.len()
+    }
+
     /// The operation with this name in assembly.
     pub fn from_mnemonic(mnemonic: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|op| op.mnemonic() == mnemonic)

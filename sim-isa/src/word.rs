@@ -79,7 +79,7 @@ value!(
 #[inline(always)]
 pub(crate) fn take<T: Value>(words: &[u32], next: &mut usize) -> T {
     let value = T::from_words(&words[*next..]);
-    *next += T::TYPE.words();
+    *next += const { T::TYPE.words() };
     value
 }
 

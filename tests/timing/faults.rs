@@ -45,6 +45,17 @@ fn a_stray_read_gives_zero_and_a_stray_write_is_dropped() {
 }
 
 #[test]
+fn the_words_of_a_stray_vector_that_lie_inside_still_count() {
+    let source = "kernel void straddle(global uint4 *data) { *data = data->wzyx + 1; }";
+    in_both_modes(Options::default(), |bench| {
+        let whole = bench.buffer(10..14);
+        let result =
+            bench.run(source, &[pointer(sim_core::BufferRange { bytes: 12, ..whole })], 1, 1);
+        assert_eq!((bench.words(whole), result.strays.len()), (vec![1, 13, 12, 13], 2));
+    });
+}
+
+#[test]
 fn local_private_and_null_accesses_are_contained() {
     let source =
         "kernel void wild(global uint *out, local uint *tile, global uint *nothing, int far) {

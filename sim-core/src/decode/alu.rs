@@ -9,7 +9,9 @@ use sim_isa::{
     AluInstruction, AluOp, Bundle, LdsOp, LdsQueue, Operand, Operation, Position, Source, Target,
 };
 
-use super::code::{AluClause, LdsAccess, MicroKind, MicroOp, RowId, StepShare};
+use super::code::{
+    AluClause, LdsAccess, MicroKind, MicroOp, NEGATING_OPERATIONS, RowId, StepShare,
+};
 use super::tables::Tables;
 
 const SIGN: u32 = 1 << 31;
@@ -116,7 +118,7 @@ impl ClauseDecoder<'_> {
     }
 
     fn arithmetic(&mut self, op: AluOp, instruction: &AluInstruction) -> Pending {
-        let negates_in_place = matches!(op, AluOp::Add | AluOp::Mul | AluOp::MulAdd);
+        let negates_in_place = NEGATING_OPERATIONS.contains(&op);
         let mut negated = 0;
         let mut sources = ArrayVec::new();
         for (index, &(mut source)) in instruction.sources.iter().enumerate() {

@@ -44,10 +44,13 @@ pub(crate) type LineId = u32;
 /// An index into [`Code::sites`].
 pub(crate) type SiteId = u32;
 
+/// Those whose sources are negated often enough to deserve loops of their own.
+pub(crate) const NEGATING_OPERATIONS: &[AluOp] = &[AluOp::Add, AluOp::Mul, AluOp::MulAdd];
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum MicroKind {
     Alu(AluOp),
-    /// An add, multiply or multiply-add that first flips the signs of the sources in this bit set.
+    /// One of [`NEGATING_OPERATIONS`], with the signs of the sources in this bit set flipped.
     Negating(AluOp, u8),
     /// Takes the predicate from its source.
     Predicate,

@@ -5,7 +5,7 @@ use sim_isa::{AluOp, SemanticsVisitor};
 
 use super::executor::Executor;
 use super::wavefront::Wavefront;
-use crate::decode::{AluClause, MicroKind, MicroOp};
+use crate::decode::{AluClause, MicroKind, MicroOp, NEGATING_OPERATIONS};
 use crate::lanes::{Mask, QUARTER_LANES, Row};
 use crate::launch::BoundLaunch;
 use crate::simd::dispatch;
@@ -53,12 +53,7 @@ impl Executor {
                     alu.visit(AllLanes::<S, false> { simd, rows, op, base, quarters, negated: 0 })
                 }
                 MicroKind::Negating(alu, negated) => {
-                    let lanes = AllLanes::<S, true> { simd, rows, op, base, quarters, negated };
-                    match alu {
-                        AluOp::Add => AluOp::Add.visit(lanes),
-                        AluOp::Mul => AluOp::Mul.visit(lanes),
-                        _ => AluOp::MulAdd.visit(lanes),
-                    }
+                    alu.visit(AllLanes::<S, true> { simd, rows, op, base, quarters, negated });
                 }
                 MicroKind::Predicate => {
                     wavefront.predicate = nonzero_lanes(simd, &rows[op.sources[0].at(base)]);
@@ -98,6 +93,8 @@ struct AllLanes<'a, S, const NEGATES: bool> {
 
 impl<S: Simd, const NEGATES: bool> SemanticsVisitor for AllLanes<'_, S, NEGATES> {
     type Output = ();
+
+    const OPERATIONS: &'static [AluOp] = if NEGATES { NEGATING_OPERATIONS } else { AluOp::ALL };
 
     #[inline(always)]
     fn visit<const SOURCES: usize, const RESULTS: usize>(

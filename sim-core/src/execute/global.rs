@@ -1,14 +1,14 @@
 //! Runs a fetch or store clause, and its accesses to buffers.
 
-use sim_isa::{Path, Resource};
+use sim_isa::{Path, Resource, Width};
 
 use super::executor::Executor;
 use super::instruction::Instruction;
 use super::pattern::{Probe, Purpose};
-use super::port::{Port, deliver};
+use super::port::{Effect, Port, deliver};
 use super::route::Route;
 use super::wavefront::Wavefront;
-use crate::decode::{Addressing, MemoryOp, Place};
+use crate::decode::{Addressing, MemoryOp, Place, Transfer};
 use crate::lanes::{Mask, Row, lanes_where, set_bits};
 use crate::launch::{Binding, BoundLaunch};
 use crate::result::StrayMemory;
@@ -16,6 +16,14 @@ use crate::simd::dispatch;
 
 /// How far from a buffer a stray access can be and still be laid at its door.
 const NEARBY_BYTES: i64 = 1 << 19;
+
+#[derive(Clone, Copy)]
+struct Divided<'a> {
+    instruction: Instruction<'a>,
+    addresses: &'a Row,
+    resource: Option<Resource>,
+    route: Route,
+}
 
 impl Executor {
     #[inline(never)]
@@ -93,43 +101,63 @@ impl Executor {
         route: Route,
         port: &mut Port<'_>,
     ) {
-        let Instruction { launch, wavefront, .. } = instruction;
+        let wavefront = instruction.wavefront;
         let addresses = Row::from_fn(|lane| {
             self.rows[at.address.at(wavefront.base)][lane].wrapping_add(at.offset)
         });
-        let bytes = at.width.bytes();
-        let mut left = wavefront.active;
-        for (_, binding) in
-            launch.bindings().filter(|&(it, _)| resource.is_none_or(|wanted| wanted == it))
-        {
-            let mask = lanes_where(left, |lane| {
-                let offset = addresses[lane].wrapping_sub(binding.address);
-                offset as usize + bytes as usize <= binding.range.bytes
-            });
-            if mask != 0 {
-                let probe = Probe {
-                    addresses: &addresses,
-                    offset: 0,
-                    mask,
-                    bytes,
-                    purpose: Purpose::Untimed,
-                };
-                let found = self.patterns.find(0, probe);
-                let access =
-                    instruction.access(binding, found.base.wrapping_sub(binding.address), at.width);
-                let shape = &self.patterns.get(found).shape;
-                port.perform(
-                    access,
-                    shape,
-                    route == Route::Cached,
-                    instruction.data(),
-                    &mut self.rows,
-                );
-                left &= !mask;
+        let divided = Divided { instruction, addresses: &addresses, resource, route };
+        let left = self.run_where_inside(&divided, wavefront.active, at.width, 0, port);
+        deliver(&[Row::ZERO; 4], instruction.destination(), left, &mut self.rows);
+        // The compiler merges neighbouring accesses, so one word's fault must not cost the others.
+        if at.width.words() > 1 && !matches!(instruction.op.transfer, Transfer::Atomic { .. }) {
+            for word in 0..at.width.words() {
+                self.run_where_inside(&divided, left, Width::B32, word, port);
             }
         }
-        deliver(&[Row::ZERO; 4], instruction.destination(), left, &mut self.rows);
-        self.report_unmapped(instruction, &addresses, left, resource, bytes);
+        self.report_unmapped(instruction, &addresses, left, resource, at.width.bytes());
+    }
+
+    /// Does `width` of an access, from its word number `word`, in those of `lanes` for which that
+    /// lies in a buffer. Returns the others.
+    fn run_where_inside(
+        &mut self,
+        divided: &Divided<'_>,
+        mut lanes: Mask,
+        width: Width,
+        word: usize,
+        port: &mut Port<'_>,
+    ) -> Mask {
+        let Divided { instruction, addresses, resource, route } = *divided;
+        let (offset, bytes) = (4 * word as u32, width.bytes());
+        let bindings = instruction.launch.bindings();
+        for (_, binding) in bindings.filter(|&(it, _)| resource.is_none_or(|wanted| wanted == it)) {
+            let mask = lanes_where(lanes, |lane| {
+                let start = addresses[lane].wrapping_add(offset).wrapping_sub(binding.address);
+                start as usize + bytes as usize <= binding.range.bytes
+            });
+            if mask == 0 {
+                continue;
+            }
+            let found = self
+                .patterns
+                .find(0, Probe { addresses, offset, mask, bytes, purpose: Purpose::Untimed });
+            let mut access =
+                instruction.access(binding, found.base.wrapping_sub(binding.address), width);
+            let mut data = instruction.data();
+            data.rotate_left(word);
+            if let Effect::Read { to } = &mut access.effect {
+                to.rotate_left(word);
+            }
+            port.perform(
+                access,
+                &self.patterns.get(found).shape,
+                route == Route::Cached,
+                data,
+                &mut self.rows,
+            );
+            lanes &= !mask;
+        }
+        lanes
     }
 
     fn report_unmapped(

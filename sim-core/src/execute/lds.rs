@@ -8,7 +8,7 @@ use super::pattern::{Match, Probe, Purpose};
 use super::transfer;
 use super::wavefront::Wavefront;
 use crate::decode::{LdsAccess, MicroOp, RowId};
-use crate::lanes::{Mask, Row, lanes_where};
+use crate::lanes::{Mask, Row, lanes_where, set_bits};
 use crate::launch::BoundLaunch;
 use crate::result::StrayMemory;
 use crate::tally::StrayLanes;
@@ -95,8 +95,15 @@ impl Executor {
             for (row, old) in op.results.iter().zip(old).take(request.access.op.pushes().len()) {
                 self.rows[row.at(0)] = old;
             }
-        } else if let Some((start, pattern)) = pattern {
-            transfer::write(lds, start, &pattern.shape, request.width, data);
+        } else {
+            if let Some((start, pattern)) = pattern {
+                transfer::write(lds, start, &pattern.shape, request.width, data);
+            }
+            let strays = request.wavefront.active & !pattern.map_or(0, |(_, it)| it.shape.mask);
+            if request.access.op == LdsOp::WritePair && strays != 0 {
+                let addresses = &self.rows[op.sources[0].at(request.wavefront.base)];
+                write_words_inside(lds, addresses, strays, data);
+            }
         }
         pattern.map_or(0, |(_, pattern)| pattern.banks.cycles)
     }
@@ -144,6 +151,19 @@ impl Executor {
         });
         (inside != 0)
             .then(|| self.patterns.find(port, request.probe(&offsets, inside, self.is_timed)))
+    }
+}
+
+/// Writes whichever word of a stray pair lies in the LDS: the compiler may have paired the two.
+#[cold]
+fn write_words_inside(lds: &mut [u8], addresses: &Row, lanes: Mask, data: [&Row; 4]) {
+    for lane in set_bits(lanes) {
+        for (word, row) in (0..2).zip(data) {
+            let at = (addresses[lane].wrapping_add(4 * word) & WINDOW_ADDRESS_MASK) as usize;
+            if let Some(bytes) = lds.get_mut(at..at + 4) {
+                bytes.copy_from_slice(&row[lane].to_le_bytes());
+            }
+        }
     }
 }
 

@@ -81,7 +81,11 @@ impl Executor {
                 );
             }
             (true, false) => {
-                let values = read_lanes(scratch, &offsets, mask, at.width);
+                let values = read_lanes(
+                    scratch,
+                    pieces(&offsets, wavefront.active, at.width, limit),
+                    at.width,
+                );
                 deliver(
                     &values[..words],
                     instruction.destination(),
@@ -100,9 +104,7 @@ impl Executor {
             (false, false) => {
                 write_lanes(
                     scratch,
-                    &offsets,
-                    mask,
-                    at.width,
+                    pieces(&offsets, wavefront.active, at.width, limit),
                     instruction.data().map(|row| &self.rows[row]),
                 );
             }
@@ -124,35 +126,48 @@ impl Executor {
     }
 }
 
-/// For each word of each lane's access: the lane, the word's number, the row that holds its first
-/// byte, that byte's bit in the row's word, and the bits that the word covers from there.
-fn pieces(
-    offsets: &Row,
-    mask: Mask,
-    width: Width,
-) -> impl Iterator<Item = (usize, usize, usize, u32, u64)> {
-    let bits = u64::MAX >> (64 - 8 * width.bytes().min(4));
+/// One word, or less, of one lane's access.
+struct Piece {
+    lane: usize,
+    word: usize,
+    /// The row that holds its first byte.
+    row: usize,
+    /// The bits that it covers of that row's word and the next row's.
+    bits: u64,
+}
+
+/// The pieces of an access that lie below `limit`.
+fn pieces(offsets: &Row, mask: Mask, width: Width, limit: u32) -> impl Iterator<Item = Piece> {
+    let bytes = width.bytes().min(4);
     set_bits(mask).flat_map(move |lane| {
-        let (row, shift) = (offsets[lane] as usize / 4, offsets[lane] % 4 * 8);
-        (0..width.words()).map(move |word| (lane, word, row + word, shift, bits << shift))
+        (0..width.words()).filter_map(move |word| {
+            let offset = (offsets[lane] + 4 * word as u32) & WINDOW_ADDRESS_MASK;
+            let bits = u64::MAX >> (64 - 8 * bytes) << (offset % 4 * 8);
+            (offset + bytes <= limit).then_some(Piece {
+                lane,
+                word,
+                row: offset as usize / 4,
+                bits,
+            })
+        })
     })
 }
 
 #[inline(never)]
-fn read_lanes(scratch: &[Row], offsets: &Row, mask: Mask, width: Width) -> [Row; 4] {
+fn read_lanes(scratch: &[Row], pieces: impl Iterator<Item = Piece>, width: Width) -> [Row; 4] {
     let mut values = [Row::ZERO; 4];
-    pieces(offsets, mask, width).for_each(|(lane, word, row, shift, bits)| {
+    pieces.for_each(|Piece { lane, word, row, bits }| {
         let high = if bits >> 32 == 0 { 0 } else { scratch[row + 1][lane] };
         let pair = u64::from(high) << 32 | u64::from(scratch[row][lane]);
-        values[word][lane] = width.extend((pair >> shift) as u32);
+        values[word][lane] = width.extend((pair >> bits.trailing_zeros()) as u32);
     });
     values
 }
 
 #[inline(never)]
-fn write_lanes(scratch: &mut [Row], offsets: &Row, mask: Mask, width: Width, data: [&Row; 4]) {
-    pieces(offsets, mask, width).for_each(|(lane, word, row, shift, bits)| {
-        let value = u64::from(data[word][lane]) << shift & bits;
+fn write_lanes(scratch: &mut [Row], pieces: impl Iterator<Item = Piece>, data: [&Row; 4]) {
+    pieces.for_each(|Piece { lane, word, row, bits }| {
+        let value = u64::from(data[word][lane]) << bits.trailing_zeros() & bits;
         scratch[row][lane] = scratch[row][lane] & !bits as u32 | value as u32;
         if bits >> 32 != 0 {
             scratch[row + 1][lane] =

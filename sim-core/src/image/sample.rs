@@ -1,6 +1,6 @@
 //! Addressing and filtering, as the OpenCL 1.2 specification gives them in 8.2 and 8.4.
 
-use sim_isa::{AluOp, ImageShape, sampler};
+use sim_isa::{ImageShape, float_to_int, sampler};
 
 use super::descriptor::Image;
 use super::pixels::Pixels;
@@ -83,11 +83,6 @@ fn bound(indices: &Row, size: i32, sampler: u32) -> Row {
 }
 
 #[inline(always)]
-fn to_integer(whole: f32) -> u32 {
-    AluOp::FloatToInt.evaluate(&[whole.to_bits()])[0]
-}
-
-#[inline(always)]
 fn map_floats(row: &Row, function: impl Fn(f32) -> f32) -> Row {
     Row::from_fn(|lane| function(f32::from_bits(row[lane])).to_bits())
 }
@@ -96,7 +91,8 @@ impl Span {
     /// Picks an image of an array.
     #[inline(always)]
     fn layer(&mut self, coordinate: &Row, is_float: bool, size: i32) {
-        let rounded = |lane: usize| to_integer(f32::from_bits(coordinate[lane]).round_ties_even());
+        let rounded =
+            |lane: usize| float_to_int(f32::from_bits(coordinate[lane]).round_ties_even());
         let layers = if is_float { Row::from_fn(rounded) } else { *coordinate };
         self.indices[0] = bound(&layers, size, sampler::ADDRESS_CLAMP_TO_EDGE);
     }
@@ -113,7 +109,7 @@ impl Span {
             _ => map_floats(coordinate, |s| s * extent),
         };
         let in_pixels = if filters { map_floats(&in_pixels, |u| u - 0.5) } else { in_pixels };
-        let first = Row::from_fn(|lane| to_integer(f32::from_bits(in_pixels[lane]).floor()));
+        let first = Row::from_fn(|lane| float_to_int(f32::from_bits(in_pixels[lane]).floor()));
         self.indices[0] = wrap_and_bound(&first, size, sampler);
         if filters {
             let second = Row::from_fn(|lane| (first[lane] as i32).saturating_add(1) as u32);
