@@ -248,6 +248,9 @@ impl Machine<'_> {
             Step::Element { index, length, stride } => {
                 address + self.integer(index, item) as usize % length * stride
             }
+            Step::Strided { index, stride } => {
+                address + self.integer(index, item) as usize * stride
+            }
             Step::Dereference => Number::UINT.read_lane(&item.0[address..]) as usize,
         })
     }

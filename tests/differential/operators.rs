@@ -66,6 +66,12 @@ pub const COMMON: &[Operator<i128>] = &[
     integer("$0 >> $1", |n, [a, b, ..]| a >> shift_count(n, b)),
 ];
 
+pub const ADD: &Operator<i128> = &COMMON[0];
+pub const SUBTRACT: &Operator<i128> = &COMMON[1];
+pub const MULTIPLY: &Operator<i128> = &COMMON[2];
+pub const AND: &Operator<i128> = &COMMON[3];
+pub const XOR: &Operator<i128> = &COMMON[5];
+
 pub const CONDITIONS: &[Operator<i128>] = &[
     integer("$0 < $1", |n, [a, b, ..]| truth(n, a < b)),
     integer("$0 <= $1", |n, [a, b, ..]| truth(n, a <= b)),

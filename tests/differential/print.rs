@@ -39,6 +39,7 @@ impl Display for Place {
         let text = self.steps.iter().fold(self.root.name.clone(), |text, step| match step {
             Step::Field { index, .. } => format!("{text}.f{index}"),
             Step::Element { index, length, .. } => format!("{text}[{index} % {length}u]"),
+            Step::Strided { index, .. } => format!("{text}[{index}]"),
             Step::Dereference => format!("(*{text})"),
         });
         out.write_str(&text)

@@ -33,6 +33,11 @@ pub enum Step {
         length: usize,
         stride: usize,
     },
+    /// The index is certain to be in bounds, and so must not be edited.
+    Strided {
+        index: Expression,
+        stride: usize,
+    },
     Dereference,
 }
 

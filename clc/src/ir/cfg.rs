@@ -41,12 +41,16 @@ impl Cfg {
         let mut nodes = index_vec![node; function.blocks.len()];
         let graph = graph_of(function);
         let entry = NodeIndex::new(Function::ENTRY.index());
-        let block_of = |node: NodeIndex| BlockId::new(node.index());
+        let block_of = |node: NodeIndex| {
+            (node.index() < function.blocks.len()).then(|| BlockId::new(node.index()))
+        };
         let tree = dominators::simple_fast(&graph, entry);
         let mut order: Vec<_> =
-            DfsPostOrder::new(&graph, entry).iter(&graph).map(block_of).collect();
+            DfsPostOrder::new(&graph, entry).iter(&graph).filter_map(block_of).collect();
         for &block in &order {
-            let parent = tree.immediate_dominator(NodeIndex::new(block.index())).map(block_of);
+            let parent = tree
+                .strict_dominators(NodeIndex::new(block.index()))
+                .and_then(|mut above| above.find_map(block_of));
             nodes[block].immediate_dominator = parent;
             if let Some(parent) = parent {
                 nodes[parent].dominated += nodes[block].dominated;
@@ -109,15 +113,23 @@ impl Cfg {
     }
 }
 
+/// The blocks as the first nodes of a graph. The many edges into one block pass through further
+/// nodes in bunches, since finding its dominator otherwise takes time quadratic in their number.
 fn graph_of(function: &Function) -> DiGraph<(), ()> {
+    const BUNCH: usize = 64;
     let mut graph = DiGraph::with_capacity(function.blocks.len(), 2 * function.blocks.len());
-    for _ in &function.blocks {
-        graph.add_node(());
-    }
+    let mut entrances: IndexVec<BlockId, _> =
+        function.blocks.iter().map(|_| (graph.add_node(()), 0)).collect();
     for block in function.blocks.indices() {
         // The search follows the first edge added first, which puts its target last in the order.
         for successor in function.successors(block).rev() {
-            graph.add_edge(NodeIndex::new(block.index()), NodeIndex::new(successor.index()), ());
+            let (entrance, edges) = &mut entrances[successor];
+            *edges += 1;
+            if *edges % BUNCH == 0 {
+                *entrance = graph.add_node(());
+                graph.add_edge(*entrance, NodeIndex::new(successor.index()), ());
+            }
+            graph.add_edge(NodeIndex::new(block.index()), *entrance, ());
         }
     }
     graph

@@ -32,6 +32,8 @@ pub struct Visible {
     pub is_private: bool,
     /// It has one value throughout a work-group.
     pub is_uniform: bool,
+    /// It lies between 0 and this.
+    pub limit: Option<u64>,
 }
 
 impl Visible {
@@ -41,6 +43,7 @@ impl Visible {
             is_writable: false,
             is_private: false,
             is_uniform: false,
+            limit: None,
         }
     }
 

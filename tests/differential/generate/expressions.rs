@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::builder::{Generator, Visible};
-use crate::operators::{COMMON, CONDITIONS, OTHERS, Operator, REAL};
+use crate::operators::{ADD, AND, COMMON, CONDITIONS, MULTIPLY, OTHERS, Operator, REAL};
 use crate::syntax::{Expression, Kind, Place, Step, Variable, View};
 use crate::types::{Class, Number, Type};
 
@@ -12,6 +12,10 @@ pub type Viewed = (Place, View, Number);
 
 pub fn read((place, view, of): Viewed) -> Expression {
     Expression { of, kind: Kind::Read(place, view), operands: Vec::new() }
+}
+
+pub fn combine(operator: &'static Operator<i128>, a: Expression, b: Expression) -> Expression {
+    Expression { of: a.of, kind: Kind::Integer(operator), operands: vec![a, b] }
 }
 
 impl Generator {
@@ -32,6 +36,10 @@ impl Generator {
                 let (field, offset) = record.fields[index].clone();
                 (Step::Field { index, offset }, field)
             }
+            Type::Array(element, length @ 8..) if depth > 0 && self.chance(50) => {
+                let index = self.linear_index((length - span) as u64);
+                (Step::Strided { index, stride: element.bytes() }, (**element).clone())
+            }
             Type::Array(element, length) => {
                 let index = match depth > 0 && self.chance(45) {
                     true => self.expression(Number::UINT, depth - 1),
@@ -45,6 +53,50 @@ impl Generator {
         };
         place.steps.push(step);
         place.of = of;
+    }
+
+    /// A loop counter or a few bits of a variable, and its greatest value.
+    fn small_factor(&mut self) -> (Expression, u64) {
+        if let Some(counter) =
+            self.pick_variable(|it| it.limit.is_some()).filter(|_| self.chance(70))
+            && let Some(limit) = self
+                .scope
+                .visible
+                .iter()
+                .rfind(|it| Rc::ptr_eq(&it.variable, &counter))
+                .and_then(|it| it.limit)
+        {
+            let value = read(self.number_in(&counter, 0));
+            return (self.convert(value, Number::UINT), limit);
+        }
+        let (mask, is_steady) = (self.pick(&[1, 3, 7]), self.chance(70));
+        let steady = self
+            .pick_variable(|it| is_steady && !it.is_writable)
+            .map(|it| read(self.number_in(&it, 0)));
+        let value = match steady {
+            Some(value) => self.convert(value, Number::UINT),
+            None => self.leaf(Number::UINT, 0),
+        };
+        (combine(AND, value, Expression::literal(Number::UINT, mask)), mask)
+    }
+
+    /// A sum of small products that is at most `limit`, as real indices are.
+    fn linear_index(&mut self, mut limit: u64) -> Expression {
+        let mut terms = Vec::new();
+        for _ in 0..self.random.usize(1..4) {
+            let ((first, first_limit), constant) =
+                (self.small_factor(), self.pick(&[1, 1, 2, 3, 4]));
+            let (second, second_limit) = match self.chance(30) {
+                true => self.small_factor(),
+                false => (Expression::literal(Number::UINT, constant), constant),
+            };
+            if let Some(rest) = limit.checked_sub(first_limit * second_limit) {
+                limit = rest;
+                terms.push(combine(MULTIPLY, first, second));
+            }
+        }
+        let constant = Expression::literal(Number::UINT, self.random.u64(..=limit.min(4)));
+        terms.into_iter().fold(constant, |sum, term| combine(ADD, sum, term))
     }
 
     /// A random scalar or vector within `root`.

@@ -17,12 +17,12 @@ use crate::types::{Class, Number, Type};
 
 pub fn program(seed: u64) -> Program {
     let mut generator = Generator::new(seed);
-    let cell_type = generator.cell_type();
+    let union = generator.union_type();
     for _ in 0..generator.random.usize(0..3) {
         let fields = (0..generator.random.usize(1..5)).map(|_| generator.any_type(1)).collect();
         generator.record(false, fields);
     }
-    let surroundings = generator.surroundings(&cell_type);
+    let surroundings = generator.surroundings(&union);
     for _ in 0..generator.random.usize(0..4) {
         generator.helper(&surroundings);
     }
@@ -43,7 +43,7 @@ pub fn program(seed: u64) -> Program {
 
 impl Generator {
     /// A union with no padding, through which memory is reached as many types.
-    fn cell_type(&mut self) -> Type {
+    fn union_type(&mut self) -> Type {
         use Class::{Signed, Unsigned};
         let views = [
             (Unsigned, 4, 1),
@@ -60,7 +60,9 @@ impl Generator {
         self.record(true, fields.into())
     }
 
-    fn surroundings(&mut self, cell: &Type) -> Surroundings {
+    fn surroundings(&mut self, union: &Type) -> Surroundings {
+        let row = Type::array(Type::Number(Number::UINT), self.pick(&[8, 40]));
+        let cell = self.record(false, vec![union.clone(), row]);
         let [local_id, global_id, group_id] = ["local", "global", "group"].map(|kind| {
             self.named(&format!("((uint)get_{kind}_id(0))"), Type::Number(Number::UINT))
         });
@@ -70,9 +72,9 @@ impl Generator {
             global_id,
             group_id,
             arguments: arguments.into_iter().map(|it| self.variable(Type::Number(it))).collect(),
-            table: self.named("table", Type::array(cell.clone(), 2)),
+            table: self.named("table", Type::array(union.clone(), 2)),
             input: self.named("input", Type::array(cell.clone(), 5)),
-            cell: self.named("cells[get_global_id(0)]", cell.clone()),
+            cell: self.named("cells[get_global_id(0)]", cell),
         }
     }
 
@@ -134,7 +136,9 @@ impl Generator {
         let shared = self.named("shared[get_local_id(0)]", cell.of.clone());
         self.scope.function.prologue.push(Statement::Copy(Place::from(&shared), Place::from(cell)));
         self.scope.visible.extend([cell, &twin, &shared].map(Visible::in_memory));
-        self.scope.visible.extend([&around.global_id, &around.input].map(Visible::read_only));
+        self.scope
+            .visible
+            .extend([&around.global_id, &around.input, &around.input].map(Visible::read_only));
         self.scope
             .visible
             .extend(around.arguments.iter().chain([&around.group_id]).map(Visible::uniform));

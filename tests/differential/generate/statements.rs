@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::builder::{Generator, Visible};
-use super::expressions::read;
-use crate::operators::{ATOMICS, COMMON};
+use super::expressions::{combine, read};
+use crate::operators::{ADD, ATOMICS, SUBTRACT, XOR};
 use crate::syntax::{
     Counting, Expression, Kind, Loop, Place, Statement, Step, Surroundings, Variable, View,
 };
@@ -66,12 +66,8 @@ impl Generator {
         for _ in 0..if self.chance(20) { self.random.usize(2..6) } else { 1 } {
             let mut value = self.expression(of, self.style.expression_depth);
             if !of.is_float() && self.chance(40) {
-                let operands = vec![read((place.clone(), view.clone(), of)), value];
-                value = Expression {
-                    of,
-                    kind: Kind::Integer(&COMMON[self.pick(&[0, 0, 1, 5])]),
-                    operands,
-                };
+                let old = read((place.clone(), view.clone(), of));
+                value = combine(self.pick(&[ADD, ADD, SUBTRACT, XOR]), old, value);
             }
             statements.push(Statement::Assign(place.clone(), view.clone(), value));
             if let Some(Expression { kind: Kind::Literal(index), .. }) = place.indices_mut().last()
@@ -200,7 +196,7 @@ impl Generator {
         let (lowest, highest) = (of.range().0 + step, of.range().1 - mask - step);
         let base = match counting {
             Halving => 0,
-            _ => self.pick(&[0, 0, 0, -5, lowest, highest]).max(if counting == Down {
+            _ => self.pick(&[0, 0, 0, 0, 0, -5, lowest, highest]).max(if counting == Down {
                 lowest
             } else {
                 of.range().0
@@ -212,7 +208,11 @@ impl Generator {
                 false => self.uniformly_if(inside.is_together, |it| it.expression(of, 1)),
             });
         let counter = self.local(Type::Number(of));
-        let visible = Visible { is_uniform: inside.is_together, ..Visible::read_only(&counter) };
+        let visible = Visible {
+            is_uniform: inside.is_together,
+            limit: (base == 0).then_some(mask as u64),
+            ..Visible::read_only(&counter)
+        };
         self.scope.visible.extend([visible.clone(), visible.clone(), visible]);
         let body = self.block(&Surround { may_break: true, may_continue: true, repeats, ..inside });
         self.scope.visible.truncate(self.scope.visible.len() - 3);
@@ -235,11 +235,7 @@ impl Generator {
         let mut source = self.number_in(&around.input, 0);
         for index in source.0.indices_mut().filter(|_| self.random.u8(..4) > 0) {
             let id = read((Place::from(&around.global_id), View::Whole, Number::UINT));
-            *index = Expression {
-                of: Number::UINT,
-                kind: Kind::Integer(&COMMON[0]),
-                operands: vec![id, index.clone()],
-            };
+            *index = combine(ADD, id, index.clone());
         }
         let (place, view, of) = self.number_in(variable, 0);
         Statement::Assign(place, view, self.convert(read(source), of))

@@ -7,7 +7,7 @@ use sim_isa::AluOp;
 
 use super::duplicate::Duplicator;
 use super::growth::{Candidate, Chosen, PRAGMA_BUDGET, grow};
-use super::shape;
+use super::{hoist, shape};
 use crate::ir::{BlockId, Edge, Function, Loop, Operation, Terminator, Unroll};
 use crate::optimize::analysis::induction::{Cycle, Test};
 use crate::optimize::job::Job;
@@ -44,7 +44,9 @@ enum Tests {
 }
 
 pub fn partly(job: &mut Job) -> bool {
-    grow(job, plan, apply)
+    // A bound that is not constant is only recognised once it is computed before the loop.
+    let has_pragma = job.function.blocks.iter().any(|it| matches!(it.unroll, Unroll::By(2..)));
+    (has_pragma && hoist::invariants(job)) | grow(job, plan, apply)
 }
 
 fn find_counter(candidate: &Candidate) -> Option<Counter> {

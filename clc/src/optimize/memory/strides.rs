@@ -17,8 +17,8 @@ use crate::optimize::rewrite::rewrite;
 
 /// How many addresses back the earlier one is. That many chains then run side by side.
 const CHAINS: usize = 4;
-/// How many operations deep an address is taken apart.
-const MAX_DEPTH: u32 = 6;
+/// How many operations of two addresses are taken apart.
+const MAX_EXPANSIONS: u32 = 24;
 
 /// A constant plus multiples of values, or of products of two.
 #[derive(Default)]
@@ -33,28 +33,39 @@ impl Sum {
             Some((_, total)) => *total = total.wrapping_add(factor),
             None => self.terms.push((term, factor)),
         }
+        self.terms.retain(|term| term.1 != 0);
     }
 
     /// Adds `factor * value`.
-    fn add(&mut self, e: &Emitter, value: Value, factor: u32, depth: u32) {
-        if let Some(bits) = e.bits(value) {
-            self.constant = self.constant.wrapping_add(bits.wrapping_mul(factor));
-            return;
+    fn add(&mut self, e: &Emitter, value: Value, factor: u32) {
+        match e.bits(value) {
+            Some(bits) => self.constant = self.constant.wrapping_add(bits.wrapping_mul(factor)),
+            None => self.add_term((value, None), factor),
         }
-        let Some((op, &[a, b])) = e.function.as_alu(value).filter(|_| depth > 0) else {
-            return self.add_term((value, None), factor);
-        };
+    }
+
+    /// Replaces the term that was computed last with its operands, if any term is linear in them.
+    /// What two addresses share then cancels before it is taken apart.
+    fn expand_latest(&mut self, e: &Emitter, ages: &FxHashMap<Value, usize>) -> Option<()> {
+        let linear = self.terms.iter().filter_map(|&((value, other), factor)| {
+            let (op, &[a, b]) = e.function.as_alu(value).filter(|_| other.is_none())? else {
+                return None;
+            };
+            (matches!(op, AddInt | SubInt | MulLo) || op == Shl && e.bits(b).is_some())
+                .then_some((value, op, a, b, factor))
+        });
+        let (value, op, a, b, factor) =
+            linear.max_by_key(|term| ages.get(&term.0).unwrap_or(&usize::MAX))?;
+        self.add(e, value, factor.wrapping_neg());
         match (op, e.bits(b)) {
             (AddInt | SubInt, _) => {
-                self.add(e, a, factor, depth - 1);
-                self.add(e, b, op.evaluate(&[0, factor])[0], depth - 1);
+                self.add(e, a, factor);
+                self.add(e, b, op.evaluate(&[0, factor])[0]);
             }
-            (Shl | MulLo, Some(scale)) => {
-                self.add(e, a, op.evaluate(&[factor, scale])[0], depth - 1)
-            }
-            (MulLo, None) => self.add_product(e, a, b, factor),
-            _ => self.add_term((value, None), factor),
+            (_, Some(scale)) => self.add(e, a, op.evaluate(&[factor, scale])[0]),
+            (_, None) => self.add_product(e, a, b, factor),
         }
+        Some(())
     }
 
     /// Adds `factor * a * b`, multiplying out any constant that is added to `a` or `b`.
@@ -75,6 +86,8 @@ struct Chains {
     recent: FxHashMap<Resource, VecDeque<Value>>,
     /// What stands for each address so far, and what must be added to that.
     rewritten: FxHashMap<Value, (Value, u32)>,
+    /// The order in which values are computed.
+    ages: FxHashMap<Value, usize>,
 }
 
 pub fn chain_addresses(job: &mut Job) -> bool {
@@ -89,6 +102,9 @@ fn count_buffer_accesses(function: &Function) -> usize {
 
 impl Chains {
     fn visit(&mut self, e: &mut Emitter, instruction: &Instruction) -> Option<Values> {
+        if let &[result] = instruction.results.as_slice() {
+            self.ages.insert(result, self.ages.len());
+        }
         let access = instruction.operation.access()?;
         let (resource, address) = (access.resource?, instruction.operands[0]);
         let (base, constant) = self.available(e, address).unwrap_or_else(|| {
@@ -110,11 +126,18 @@ impl Chains {
     fn step_from(&self, e: &mut Emitter, earlier: Value, address: Value) -> Option<(Value, u32)> {
         let (base, constant) = self.available(e, earlier)?;
         let mut difference = Sum::default();
-        difference.add(e, address, 1, MAX_DEPTH);
-        difference.add(e, earlier, u32::MAX, MAX_DEPTH);
-        difference.terms.retain(|term| term.1 != 0);
-        let &[((stride, None), factor)] = difference.terms.as_slice() else { return None };
-        let step = e.immediate(MulLo, stride, factor);
-        Some((e.alu(AddInt, [base, step]), constant.wrapping_add(difference.constant)))
+        difference.add(e, address, 1);
+        difference.add(e, earlier, u32::MAX);
+        for _ in 0..MAX_EXPANSIONS {
+            difference.expand_latest(e, &self.ages)?;
+            if let &[((stride, None), factor)] = difference.terms.as_slice() {
+                let step = e.immediate(MulLo, stride, factor);
+                return Some((
+                    e.alu(AddInt, [base, step]),
+                    constant.wrapping_add(difference.constant),
+                ));
+            }
+        }
+        None
     }
 }

@@ -93,6 +93,14 @@ fn neighbouring_accesses_merge() {
 }
 
 #[test]
+fn strided_addresses_take_one_add_each() {
+    let rows = "int s = 0; for (int j = 0; j < 32; j++) s += b[(i + j) * n]; *a = s;";
+    assert_counts(rows, &[("load", 32), ("mullo", 5)]);
+    let stepped = "int s = 0; for (int j = 0; j < 32; j++, i += n) s += b[i]; *a = s;";
+    assert_counts(stepped, &[("load", 32), ("lshl", 5)]);
+}
+
+#[test]
 fn arithmetic_is_speculated_but_a_load_is_not() {
     assert_counts(
         "if (i > n && i < 99) a[i] = i * n; else a[i] = 3;",
@@ -124,7 +132,7 @@ fn pragmas_steer_unrolling() {
     assert_counts(&with("unroll", "200"), &[("store", 200), ("branch", 0)]);
     assert_counts(&with("unroll 5", "200"), &[("store", 5), ("branch", 1)]);
     // Four in the main loop, and one in the loop for the rest.
-    assert_counts(&with("unroll 4", "i"), &[("store", 5)]);
+    assert_counts(&with("unroll 4", "i * 3"), &[("store", 5)]);
 }
 
 #[test]
