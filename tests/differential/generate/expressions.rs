@@ -250,6 +250,15 @@ impl Generator {
     }
 
     fn leaf(&mut self, of: Number, depth: u32) -> Expression {
+        let is_in_loop = self.scope.visible.iter().any(|it| it.limit.is_some());
+        if is_in_loop
+            && self.chance(20)
+            && let Some(buffer) =
+                self.pick_variable(|it| !it.is_private && it.variable.of.bytes() > 32)
+        {
+            let value = read(self.number_in(&buffer, 1));
+            return self.convert(value, of);
+        }
         let only_this_type = self.chance(50);
         let root = self.pick_variable(|it| !only_this_type || it.variable.of == Type::Number(of));
         match root.or_else(|| self.pick_variable(|_| true)) {
