@@ -5,9 +5,13 @@ mod card;
 mod compile;
 mod config;
 mod diff;
+mod driver_library;
+mod exec;
+mod icd;
 mod init;
 mod progress;
 mod run;
+mod simulation;
 mod source;
 mod status;
 mod terminal;
@@ -21,6 +25,7 @@ const EXAMPLES: &str = "\
 Examples:
   clsim run --config hd5670.toml kernel.cl     time a kernel; what it lacks is assumed
   clsim run fft --out results                  a built-in workload, with charts and tables
+  clsim exec --config hd5670 -- ./app          time the kernels of an OpenCL program
   clsim init kernel.cl                         write kernel.toml, to say what to run
   clsim config list                            the built-in cards
 
@@ -43,11 +48,13 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Arguments),
+    Exec(exec::Arguments),
     Init(init::Arguments),
     Compile(compile::Arguments),
     Analyze(analyze::Arguments),
     Diff(diff::Arguments),
     Config(config::Arguments),
+    Icd(icd::Arguments),
     /// List the built-in workloads
     #[command(after_help = "Example:\n  clsim workloads")]
     Workloads,
@@ -62,6 +69,8 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Run(arguments) => run::run(arguments),
+        Command::Exec(arguments) => exec::run(arguments),
+        Command::Icd(arguments) => icd::run(arguments),
         Command::Init(arguments) => init::run(arguments),
         Command::Compile(arguments) => compile::run(arguments),
         Command::Analyze(arguments) => analyze::run(arguments),

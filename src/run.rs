@@ -1,17 +1,17 @@
 //! `clsim run`: the main job.
 
-use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use reports::{OutputFolder, Style};
-use sim_core::{Mode, Options};
+use sim_core::Mode;
 use sim_host::{FileFormat, Finished, Overrides, Plan, Workload};
 use sim_isa::diagnostic::Diagnostic;
 
 use crate::card::CardArgs;
 use crate::progress::Follower;
+use crate::simulation::SimulationArgs;
 use crate::source::BuildArgs;
 use crate::{status, terminal};
 
@@ -72,22 +72,6 @@ struct LaunchArgs {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "The simulation")]
-struct SimulationArgs {
-    /// The most host threads to use, which never changes a result [default: one for each core]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
-
-    /// Compute results and count instructions, without timing
-    #[arg(long)]
-    functional: bool,
-
-    /// Stop a launch after this many cycles
-    #[arg(long, value_name = "N")]
-    max_cycles: Option<NonZeroU64>,
-}
-
-#[derive(clap::Args)]
 #[command(next_help_heading = "The results")]
 struct ResultArgs {
     /// Write run.json, launches.csv, lines.csv, charts and report.html to a folder
@@ -135,8 +119,7 @@ impl<'a> Save<'a> {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { workload, card, launch, build, simulation, results } = arguments;
     let (card, workload) = (card.load()?, Workload::open(&workload)?);
-    let max_cycles = simulation.max_cycles.map(NonZeroU64::get);
-    let options = Options { threads: simulation.threads, max_cycles, ..Options::default() };
+    let options = simulation.options();
     let LaunchArgs { kernel, global, local, arguments } = launch;
     let overrides =
         Overrides { kernel, global, local, arguments, trial_options: options, ..build.overrides() };

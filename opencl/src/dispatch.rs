@@ -69,8 +69,7 @@ static TABLE: LazyLock<cl_icd_dispatch> = LazyLock::new(|| {
             clReleaseCommandQueue: Status(queue::release),
             clGetCommandQueueInfo: Query(queue::get_info),
             clSetCommandQueueProperty: Status(queue::set_property),
-            // The card is given each command as it is enqueued.
-            clFlush: Status(object::check::<Queue>),
+            clFlush: Status(queue::flush),
             clFinish: Status(queue::finish),
             clCreateBuffer: Create(buffer::create),
             clCreateImage2D: Create(image::create_2d),
@@ -173,6 +172,7 @@ static TABLE: LazyLock<cl_icd_dispatch> = LazyLock::new(|| {
             clCreateSubDevices: Status(partition::create_sub_devices),
             clRetainDevice: Status(partition::retain),
             clReleaseDevice: Status(partition::release),
+            clCreateCommandQueueWithProperties: Create(queue::create_with_properties),
             clCreateImage: Create(image::create),
             clCreateProgramWithBuiltInKernels: Create(program::create_with_built_in_kernels),
             clCompileProgram: Status(build::compile),
@@ -186,7 +186,6 @@ static TABLE: LazyLock<cl_icd_dispatch> = LazyLock::new(|| {
             clEnqueueBarrierWithWaitList: Enqueue(enqueue::barrier_with_wait_list),
         }
         V2_0 {
-            clCreateCommandQueueWithProperties: Absent(WithObject),
             clCreateSamplerWithProperties: Absent(WithObject),
             clCreatePipe: Absent(WithObject),
             clGetPipeInfo: Absent(WithStatus),
@@ -238,6 +237,9 @@ unsafe extern "C" fn extension_function(name: *const c_char) -> *mut c_void {
         b"clCreateSubDevicesEXT" => table.clCreateSubDevicesEXT.map(|it| it as _),
         b"clRetainDeviceEXT" => table.clRetainDeviceEXT.map(|it| it as _),
         b"clReleaseDeviceEXT" => table.clReleaseDeviceEXT.map(|it| it as _),
+        b"clCreateCommandQueueWithPropertiesKHR" => {
+            table.clCreateCommandQueueWithProperties.map(|it| it as _)
+        }
         b"clEnqueueMigrateMemObjectEXT" => {
             Some(entry!(clEnqueueMigrateMemObjectEXT, V1_0, Enqueue(memory::migrate_ext)) as _)
         }

@@ -126,11 +126,16 @@ pub fn fill(
     offset: usize,
     size: usize,
 ) -> Result<Request> {
-    let (queue, extent) = (queue.get()?, Extent::linear(size));
+    // Of all transfers, only a fill may be empty.
+    let (queue, extent) = (queue.get()?, Extent::linear(size.max(1)));
     let (buffer, layout) = buffer_block(&queue, &buffer, Layout::linear(offset), extent)?;
     ensure(pattern_size.is_power_of_two() && pattern_size <= MAX_PATTERN_BYTES, CL_INVALID_VALUE)?;
     ensure((offset | size).is_multiple_of(pattern_size), CL_INVALID_VALUE)?;
-    let (region, pattern) = (buffer.region(layout), pattern.bytes(pattern_size));
-    let work = Work::fill(buffer, region, extent, pattern.ok_or(CL_INVALID_VALUE)?);
+    let (region, pattern) =
+        (buffer.region(layout), pattern.bytes(pattern_size).ok_or(CL_INVALID_VALUE)?);
+    let work = match size {
+        0 => Work::marker(vec![buffer]),
+        _ => Work::fill(buffer, region, extent, pattern),
+    };
     Ok(Request::new(queue, CL_COMMAND_FILL_BUFFER, work))
 }

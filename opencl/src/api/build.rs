@@ -134,9 +134,12 @@ pub fn link(
     })?;
     let compiler = platform()?.compiler(parsed);
 
+    let has_argument_info = inputs.iter().any(|input| input.has_argument_info());
     let link_for = |device: &Arc<Device>| match &objects_for(device, &inputs)?[..] {
         [] => Ok(Build::not_yet(None)),
-        objects => Ok(Build { options: options.clone(), ..compiler.link(objects) }),
+        objects => {
+            Ok(Build { options: options.clone(), has_argument_info, ..compiler.link(objects) })
+        }
     };
     let builds: Vec<_> = devices.iter().map(link_for).collect::<Result<_>>()?;
     ensure(builds.iter().any(|build| build.status != CL_BUILD_NONE), CL_INVALID_OPERATION)?;

@@ -9,7 +9,7 @@ use sim_core::config::Config;
 
 use super::partition;
 use super::platform::{NAME, PROFILE, version_text};
-use super::version::{V1_1, V1_2, query_since};
+use super::version::{V1_1, V1_2, offers, query_since};
 use crate::core::compiler::BUILT_IN_KERNELS;
 use crate::core::device::Device;
 use crate::core::platform::{Platform, platform};
@@ -62,9 +62,12 @@ fn identity(platform: &Platform, name: cl_device_info) -> Option<Info> {
             let target = rustc_hash::FxBuildHasher.hash_one(platform.target) as u32;
             Info::text(format!("{} (target {target:08x})", env!("CARGO_PKG_VERSION")))
         }
-        CL_DEVICE_EXTENSIONS => Info::text(
-            [&platform.target.language_extensions()[..], &API_EXTENSIONS].concat().join(" "),
-        ),
+        CL_DEVICE_EXTENSIONS => {
+            let mut names = platform.target.language_extensions();
+            names.extend(API_EXTENSIONS);
+            names.extend(offers(V1_2).then_some("cl_khr_create_command_queue"));
+            Info::text(names.join(" "))
+        }
         CL_DEVICE_BUILT_IN_KERNELS => Info::text(BUILT_IN_KERNELS.join(";")),
         CL_DEVICE_AVAILABLE
         | CL_DEVICE_COMPILER_AVAILABLE

@@ -155,6 +155,7 @@ pub fn get_argument_info(
     let kernel = kernel.get()?;
     let parameter =
         kernel.definition().arguments.get(index as usize).ok_or(CL_INVALID_ARG_INDEX)?;
+    ensure(kernel.program.has_argument_info(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE)?;
     Ok(match name {
         CL_KERNEL_ARG_NAME => Info::text(&parameter.name),
         CL_KERNEL_ARG_TYPE_NAME => Info::text(&parameter.type_name),

@@ -85,7 +85,8 @@ pub fn create_with_built_in_kernels(
     let names: Vec<_> = names.split_terminator(';').map(str::trim).collect();
     let are_known = names.iter().all(|name| BUILT_IN_KERNELS.contains(name));
     ensure(are_known && !names.is_empty(), CL_INVALID_VALUE)?;
-    let build = platform()?.compiler(clc::Options::default()).build_built_in(&names);
+    let options = clc::Options { kernel_argument_info: true, ..clc::Options::default() };
+    let build = platform()?.compiler(options).build_built_in(&names);
     let builds = vec![build; devices.len()];
     Ok(Program::new(context, devices, Origin::BuiltIn, builds).into())
 }

@@ -8,7 +8,7 @@ use crate::core::platform::platform;
 use crate::core::queue::{PROPERTIES, Queue};
 use crate::core::registry;
 use crate::core::status::{Result, ensure};
-use crate::ffi::{Created, Handle, Info, Output};
+use crate::ffi::{Created, Handle, Info, Input, Output};
 
 pub fn create(
     context: Handle<Context>,
@@ -20,6 +20,21 @@ pub fn create(
     ensure(properties & !PROPERTIES == 0, CL_INVALID_VALUE)?;
     let setup = platform()?.card.set_up_queue(&device, properties)?;
     Ok(Queue::new(context, device, setup).into())
+}
+
+/// `cl_khr_create_command_queue`, and OpenCL 2.0's call of the same form, which programs that were
+/// built with newer headers make without asking for the version.
+pub fn create_with_properties(
+    context: Handle<Context>,
+    device: Handle<Device>,
+    list: Input<cl_queue_properties>,
+) -> Result<Created> {
+    let (mut words, mut properties) = (list.items(), None);
+    while let Some(name) = words.next().filter(|&name| name != 0) {
+        ensure(name == u64::from(CL_QUEUE_PROPERTIES) && properties.is_none(), CL_INVALID_VALUE)?;
+        properties = words.next();
+    }
+    create(context, device, properties.unwrap_or(0))
 }
 
 pub fn release(queue: Handle<Queue>) -> Result {
@@ -56,6 +71,12 @@ pub fn set_property(
         card.finish(&queue)?;
         queue.replace_setup(card.set_up_queue(&queue.device, new)?);
     }
+    Ok(())
+}
+
+pub fn flush(queue: Handle<Queue>) -> Result {
+    queue.get()?;
+    platform()?.card.flush();
     Ok(())
 }
 

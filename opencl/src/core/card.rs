@@ -159,6 +159,14 @@ impl Card {
         waited.unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The card has each command from when it is enqueued. It runs now only if that would print.
+    pub fn flush(&self) {
+        let executor = &mut self.state().executor;
+        if executor.has_printf {
+            executor.run();
+        }
+    }
+
     /// Runs what the card has, without the host waiting for it in simulated time.
     pub fn run(&self) {
         self.state().executor.run();

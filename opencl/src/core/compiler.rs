@@ -22,15 +22,19 @@ pub struct Compiler<'a> {
 
 impl Compiler<'_> {
     pub fn build(&self, source: &Source) -> Build {
-        contained(|| Ok(self.loaded(clc::build(source, &self.options, &self.target)?)))
+        self.on_source(|| Ok(self.loaded(clc::build(source, &self.options, &self.target)?)))
     }
 
     pub fn compile(&self, source: &Source) -> Build {
-        contained(|| {
+        self.on_source(|| {
             let compiled = clc::compile(source, &self.options, &self.target)?;
             let product = Product::Object(Arc::new(compiled.object));
             Ok(Build::succeeded(product, compiled.warnings.to_string()))
         })
+    }
+
+    fn on_source(&self, step: impl FnOnce() -> Result<Build, Diagnostics>) -> Build {
+        Build { has_argument_info: self.options.kernel_argument_info, ..contained(step) }
     }
 
     pub fn link(&self, objects: &[clc::Object]) -> Build {
@@ -54,7 +58,7 @@ impl Compiler<'_> {
 
     /// Builds those of the built-in kernels that are in `names`.
     pub fn build_built_in(&self, names: &[&str]) -> Build {
-        contained(|| {
+        self.on_source(|| {
             let source = Source::new("built_in.cl", include_str!("built_in.cl"));
             let mut output = clc::build(&source, &self.options, &self.target)?;
             output.program.kernels.retain(|kernel| names.contains(&kernel.name.as_str()));
@@ -71,7 +75,7 @@ impl Compiler<'_> {
 }
 
 /// Even a fault in the compiler leaves a finished build with a log.
-fn contained(step: impl FnOnce() -> std::result::Result<Build, Diagnostics>) -> Build {
+fn contained(step: impl FnOnce() -> Result<Build, Diagnostics>) -> Build {
     match catch_unwind(AssertUnwindSafe(step)) {
         Ok(Ok(build)) => build,
         Ok(Err(diagnostics)) => Build::failed(diagnostics.to_string()),

@@ -27,6 +27,8 @@ pub struct Executor {
     pub gpu: Gpu,
     pub filter: LaunchFilter,
     host: HostSide,
+    /// Whether a pending launch may print.
+    pub has_printf: bool,
     /// After a fault in the simulator, its state cannot be trusted.
     is_lost: bool,
 }
@@ -55,7 +57,7 @@ impl Executor {
     pub fn new(gpu: Gpu, filter: LaunchFilter, recorder: Recorder) -> Self {
         let host =
             HostSide { pending: FxHashMap::default(), has_reads: false, observed_ps: 0, recorder };
-        Self { gpu, filter, host, is_lost: false }
+        Self { gpu, filter, host, has_printf: false, is_lost: false }
     }
 
     /// Gives the card a command whose events have all ended or are on the card. If the card
@@ -84,6 +86,8 @@ impl Executor {
         memories.iter().for_each(|memory| memory.upload_once(&mut self.gpu));
         self.host.has_reads |= matches!(command, Command::Read { .. });
         let staged = host.filter(|_| !self.host.has_reads).and_then(stage);
+        self.has_printf |=
+            code.as_ref().is_some_and(|it| !it.loaded.kernel().printf_formats.is_empty());
         let subject = Subject::of(&command, code);
 
         let awaited = wait_list.iter().map(|event| event.progress());
@@ -112,7 +116,7 @@ impl Executor {
                 pending.event.end(CL_OUT_OF_RESOURCES, CommandTimes::default());
             }
         }
-        self.host.has_reads = false;
+        (self.has_printf, self.host.has_reads) = (false, false);
         self.gpu.host_waits_until(self.host.observed_ps);
         self.host.recorder.run_ended();
     }

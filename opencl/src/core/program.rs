@@ -52,11 +52,14 @@ pub struct Build {
     pub options: String,
     pub log: String,
     pub product: Option<Product>,
+    /// Whether it comes from source that was given `-cl-kernel-arg-info`.
+    pub has_argument_info: bool,
 }
 
 impl Build {
     pub fn not_yet(product: Option<Product>) -> Self {
-        Self { status: CL_BUILD_NONE, options: String::new(), log: String::new(), product }
+        let (options, log) = Default::default();
+        Self { status: CL_BUILD_NONE, options, log, product, has_argument_info: false }
     }
 
     pub fn succeeded(product: Product, log: String) -> Self {
@@ -67,9 +70,11 @@ impl Build {
         Self { status: CL_BUILD_ERROR, log, ..Self::not_yet(None) }
     }
 
+    /// Many programs make kernels from an executable binary without building it first.
     pub fn executable(&self) -> Option<&Arc<Executable>> {
+        let is_settled = matches!(self.status, CL_BUILD_SUCCESS | CL_BUILD_NONE);
         match &self.product {
-            Some(Product::Executable(it)) if self.status == CL_BUILD_SUCCESS => Some(it),
+            Some(Product::Executable(executable)) if is_settled => Some(executable),
             _ => None,
         }
     }
@@ -145,6 +150,10 @@ impl Program {
         let all: Vec<_> = lock(&self.builds).iter().map(|it| it.executable().cloned()).collect();
         ensure(all.iter().any(Option::is_some), CL_INVALID_PROGRAM_EXECUTABLE)?;
         Ok(all)
+    }
+
+    pub fn has_argument_info(&self) -> bool {
+        lock(&self.builds).iter().any(|build| build.has_argument_info)
     }
 
     pub fn kernel_names(&self) -> Result<Vec<String>> {
