@@ -15,6 +15,7 @@ mod simulation;
 mod source;
 mod status;
 mod terminal;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -53,6 +54,7 @@ enum Command {
     Compile(compile::Arguments),
     Analyze(analyze::Arguments),
     Diff(diff::Arguments),
+    Validate(validate::Arguments),
     Config(config::Arguments),
     Icd(icd::Arguments),
     /// List the built-in workloads
@@ -75,6 +77,7 @@ fn main() -> ExitCode {
         Command::Compile(arguments) => compile::run(arguments),
         Command::Analyze(arguments) => analyze::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
+        Command::Validate(arguments) => validate::run(arguments),
         Command::Config(arguments) => config::run(arguments),
         Command::Workloads => source::list_workloads(),
         Command::Completions { shell } => completions(shell),

@@ -15,6 +15,7 @@ mod reference;
 mod subject;
 mod text;
 mod units;
+mod validation;
 mod verdict;
 
 pub use analysis::Analysis;
@@ -23,3 +24,4 @@ pub use folder::{OutputError, OutputFolder, write_whole};
 pub use json::write_json;
 pub use reference::counter_reference;
 pub use text::{Style, card_list, card_settings, summary};
+pub use validation::validation_table;

@@ -25,6 +25,7 @@ pub mod printf;
 mod problem;
 mod record;
 pub mod stream;
+pub mod validation;
 mod workload;
 
 pub use data::FileFormat;

@@ -1,0 +1,37 @@
+//! `clsim validate`: compares the model with a real card.
+
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use sim_host::validation::{Comparison, MEASURED_CARD, measurements};
+
+use crate::terminal;
+
+const EXAMPLES: &str = "\
+Examples:
+  clsim validate
+  clsim validate copy --set dram.banks=8     only the copies, on a changed model";
+
+/// Compare the model with published measurements of a Radeon HD 5870
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Only the measurements whose names contain one of these
+    #[arg(value_name = "TEXT")]
+    filters: Vec<String>,
+
+    /// Change one key of the card, as in gpu.compute_units=8
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+}
+
+pub fn run(Arguments { filters, set }: Arguments) -> Result<ExitCode> {
+    let card = sim_core::config::Description::builtin(MEASURED_CARD)?.with_overrides(&set)?;
+    let mut chosen = measurements();
+    chosen.retain(|it| filters.is_empty() || filters.iter().any(|text| it.name.contains(text)));
+    ensure!(!chosen.is_empty(), "no measurement's name contains `{}`", filters.join("` or `"));
+    let rows = chosen.into_iter().map(|measurement| Comparison::new(measurement, card.config()));
+    let rows = rows.collect::<Result<Vec<_>, _>>()?;
+    terminal::print(reports::validation_table(&rows, terminal::stdout_has_colour()))?;
+    Ok(ExitCode::SUCCESS)
+}
