@@ -48,12 +48,18 @@ enum Fate {
 }
 
 pub fn neighbours(job: &mut Job) -> bool {
-    if !has_repeated_address(&job.function) {
-        return false;
-    }
+    // Not both at once: a load on its way up could cross a store on its way down unnoticed.
+    has_repeated_address(&job.function) && merge(job, false) | merge(job, true)
+}
+
+/// Merges either the loads or the stores.
+fn merge(job: &mut Job, stores: bool) -> bool {
     let provenance = Provenance::new(job);
     let groups = job.cfg.order().iter().flat_map(|&block| gather(job, &provenance, block));
-    let fates = groups.filter(|it| it.len() > 1).map(|it| (it[0].id, Fate::Leads(it))).collect();
+    let fates = groups
+        .filter(|it| it.len() > 1 && it[0].is_store == stores)
+        .map(|it| (it[0].id, Fate::Leads(it)))
+        .collect();
     let mut merger = Merger { fates, chunks: Vec::new() };
     !merger.fates.is_empty() && rewrite(job, |e, instruction| merger.visit(e, instruction))
 }

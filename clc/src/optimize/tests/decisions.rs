@@ -93,6 +93,13 @@ fn neighbouring_accesses_merge() {
 }
 
 #[test]
+fn a_merged_load_stays_after_the_store_that_it_reads() {
+    let body = "a[0] = n; a[1] = a[2]; b[0] = *(global uchar *)a;";
+    let ir = compile(&format!("kernel void k({PARAMETERS}) {{ {body} }}")).unwrap();
+    assert!(ir.find("store") < ir.rfind("load"), "{ir}");
+}
+
+#[test]
 fn strided_addresses_take_one_add_each() {
     let rows = "int s = 0; for (int j = 0; j < 32; j++) s += b[(i + j) * n]; *a = s;";
     assert_counts(rows, &[("load", 32), ("mullo", 5)]);
