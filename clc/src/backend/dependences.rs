@@ -25,8 +25,8 @@ pub struct Link {
 pub struct Node {
     pub predecessors: SmallVec<[Link; 4]>,
     pub successors: SmallVec<[Link; 4]>,
-    /// The distinct values that it reads.
-    pub reads: ArrayVec<u32, 6>,
+    /// The distinct values that it reads: at most a colour and its coordinates.
+    pub reads: ArrayVec<u32, 8>,
     /// The value of each of its results that has a variable.
     pub writes: std::ops::Range<u32>,
 }

@@ -49,7 +49,9 @@ impl Paths {
             && !may_include(&self.written, access.resource);
         if !writes && (access.space == Space::Constant || read_only) {
             Path::Cached
-        } else if may_include(&self.complete, access.resource) {
+        } else if may_include(&self.complete, access.resource)
+            || self.is_shared(access.resource) && self.complete.iter().any(|&it| self.is_shared(it))
+        {
             Path::Complete
         } else {
             Path::Fast
@@ -64,6 +66,13 @@ impl Paths {
             }
             resource => resource.is_some(),
         }
+    }
+
+    /// Whether it may be one of the arguments without `restrict`. Those may be the same buffer, so
+    /// they all take the same path.
+    fn is_shared(&self, resource: Option<Resource>) -> bool {
+        matches!(resource, None | Some(Resource::Argument(_)))
+            && !self.qualifiers(resource).is_restrict
     }
 
     fn qualifiers(&self, resource: Option<Resource>) -> Qualifiers {

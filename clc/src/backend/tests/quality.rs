@@ -144,9 +144,10 @@ fn the_fetches_of_one_cache_line_stay_in_one_clause() {
 fn each_buffer_takes_the_path_that_its_use_calls_for() {
     let kernel = kernel(
         "kernel void paths(global const int* restrict cached, global const int* plain,
-                           global int* counted, global char* bytes, constant int* table) {
+                           global int* counted, global char* restrict bytes, constant int* table,
+                           global int* restrict apart) {
             size_t i = get_global_id(0);
-            bytes[i] = cached[i] + plain[i] + counted[i] + table[i];
+            bytes[i] = cached[i] + plain[i] + counted[i] + table[i] + apart[i];
             atomic_inc(counted);
         }",
     );
@@ -155,8 +156,9 @@ fn each_buffer_takes_the_path_that_its_use_calls_for() {
         Control::Store(stores) => stores.iter().map(|it| stored_space(it.target)).collect(),
         _ => Vec::new(),
     });
-    let expected = [Path::Cached, Path::Fast, Path::Complete, Path::Complete, Path::Cached];
-    let mut seen = [false; 5];
+    let expected =
+        [Path::Cached, Path::Complete, Path::Complete, Path::Complete, Path::Cached, Path::Fast];
+    let mut seen = [false; 6];
     for space in spaces {
         let Some(Space::Global { resource: Some(sim_isa::Resource::Argument(index)), path }) =
             space
@@ -166,7 +168,7 @@ fn each_buffer_takes_the_path_that_its_use_calls_for() {
         assert_eq!(path, expected[usize::from(index)], "argument {index}");
         seen[usize::from(index)] = true;
     }
-    assert_eq!(seen, [true; 5]);
+    assert_eq!(seen, [true; 6]);
 }
 
 fn fetched_space(source: FetchSource) -> Option<Space> {
@@ -210,6 +212,15 @@ fn a_loops_last_barrier_shares_a_clause_with_its_test() {
     );
     let body = innermost_loop(&kernel);
     assert!(matches!(body[..], [Control::Alu(_), Control::Alu(_), Control::Break(_)]), "{kernel}");
+}
+
+#[test]
+fn the_widest_store_fits_a_small_register_file() {
+    let text = "kernel void copy(write_only image3d_t to, read_only image3d_t from) {
+        int4 place = (int4)(get_global_id(0), get_global_id(1), get_global_id(2), 0);
+        write_imagef(to, place, read_imagef(from, place));
+    }";
+    assert!(kernels(text, &Target { allocatable_gprs: 16, ..Target::CYPRESS })[0].gprs <= 4);
 }
 
 #[test]
