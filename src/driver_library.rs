@@ -16,7 +16,7 @@ pub const ICD_NAME: &str = "clsim.icd";
 #[cfg(embedded_driver)]
 pub fn locate(scratch: &Path) -> Result<PathBuf> {
     static LIBRARY: &[u8] = include_bytes!(env!("DRIVER_LIBRARY"));
-    let unpack = |folder: &Path| {
+    let unpack = |folder: &Path| -> Result<PathBuf> {
         let path = folder.join(LIBRARY_NAME);
         if !fs::metadata(&path).is_ok_and(|file| file.len() == LIBRARY.len() as u64) {
             write_whole(&path, LIBRARY)?;

@@ -93,7 +93,7 @@ fn install(card: &CardArgs, place: Place) -> Result<()> {
     let icd = vendors.join(ICD_NAME);
     terminal::tell(format!("Registered the {} in {}", settings.config.gpu.name, icd.display()));
     if !is_system(&vendors) {
-        let folder = format!("{}/", vendors.display());
+        let folder = vendors.join("").display().to_string();
         terminal::tell("The loader reads that folder once you set:");
         terminal::print(format!("export OCL_ICD_VENDORS={}\n", shlex::try_quote(&folder)?))?;
     }

@@ -94,6 +94,28 @@ fn argument_info_is_there_if_the_build_asked_for_it() {
 }
 
 #[test]
+fn a_sub_device_runs_its_own_build_or_else_its_parents() {
+    hosted(|cl| {
+        let (mut devices, halves) = ([cl.device; 3], [CL_DEVICE_PARTITION_EQUALLY, 2, 0]);
+        ok!(clCreateSubDevices(
+            cl.device,
+            halves.as_ptr(),
+            2,
+            devices[1..].as_mut_ptr(),
+            null_mut()
+        ));
+        let context = create!(clCreateContext(null(), 3, devices.as_ptr(), None, null_mut()));
+        let all = Cl { context: context.unwrap(), ..*cl };
+        let program = all.source("kernel void get(global int *out) { *out = VALUE; }");
+        for (device, options) in devices.iter().zip([c"-DVALUE=1", c"-DVALUE=2"]) {
+            ok!(clBuildProgram(program, 1, device, options.as_ptr(), None, null_mut()));
+        }
+        let on = |device| result_of(&Cl { queue: all.new_queue(device, 0), ..all }, program);
+        assert_eq!(devices.map(on), [1, 2, 1]);
+    });
+}
+
+#[test]
 fn a_failed_build_has_a_log_that_shows_the_place() {
     hosted(|cl| {
         let program = cl.source("kernel void k(global int *out) {\n    *out = missing;\n}");

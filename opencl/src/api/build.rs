@@ -154,7 +154,7 @@ pub fn link(
 
 /// The compiled objects and libraries for `device`, which all of `inputs` or none must have.
 fn objects_for(device: &Device, inputs: &[Arc<Program>]) -> Result<Vec<clc::Object>> {
-    let object_of = |input: &Arc<Program>| match input.build(device.position_in(&input.devices)?) {
+    let object_of = |input: &Arc<Program>| match input.build_for(device)? {
         Build { product: Some(Product::Object(object)), .. } => Some(Arc::unwrap_or_clone(object)),
         _ => None,
     };

@@ -31,7 +31,8 @@ const API_EXTENSIONS: [&str; 4] = [
 pub fn get_info(device: Handle<Device>, name: cl_device_info) -> Result<Info> {
     let (device, platform) = (device.get()?, platform()?);
     match name {
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF..=CL_DEVICE_OPENCL_C_VERSION => query_since(V1_1)?,
+        // OpenCL 1.1's vector widths stay, since clinfo asks any device for them.
+        CL_DEVICE_HOST_UNIFIED_MEMORY | CL_DEVICE_OPENCL_C_VERSION => query_since(V1_1)?,
         CL_DEVICE_LINKER_AVAILABLE..=CL_DEVICE_PRINTF_BUFFER_SIZE => query_since(V1_2)?,
         _ => {}
     }
@@ -99,7 +100,8 @@ fn execution(config: &Config, device: &Arc<Device>, name: cl_device_info) -> Opt
 }
 
 fn arithmetic(config: &Config, name: cl_device_info) -> Option<Info> {
-    const IEEE: cl_device_fp_config = CL_FP_INF_NAN
+    const IEEE: cl_device_fp_config = CL_FP_DENORM
+        | CL_FP_INF_NAN
         | CL_FP_ROUND_TO_NEAREST
         | CL_FP_ROUND_TO_ZERO
         | CL_FP_ROUND_TO_INF
@@ -121,8 +123,11 @@ fn arithmetic(config: &Config, name: cl_device_info) -> Option<Info> {
             Info::uint(if fp64 { 2 } else { 0 })
         }
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => Info::uint(0),
-        CL_DEVICE_SINGLE_FP_CONFIG => Info::ulong(IEEE),
-        CL_DEVICE_DOUBLE_FP_CONFIG => Info::ulong(if fp64 { IEEE | CL_FP_DENORM } else { 0 }),
+        // Unlike the real cards, the simulator keeps single-precision denormals.
+        CL_DEVICE_SINGLE_FP_CONFIG => {
+            Info::ulong(IEEE | if offers(V1_2) { CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT } else { 0 })
+        }
+        CL_DEVICE_DOUBLE_FP_CONFIG => Info::ulong(if fp64 { IEEE } else { 0 }),
         CL_DEVICE_HALF_FP_CONFIG => Info::ulong(0),
         _ => return None,
     })

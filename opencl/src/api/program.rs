@@ -121,8 +121,7 @@ pub fn get_build_info(
     name: cl_program_build_info,
 ) -> Result<Info> {
     let program = program.get()?;
-    let build =
-        program.build(device.get()?.position_in(&program.devices).ok_or(CL_INVALID_DEVICE)?);
+    let build = program.build_for(&*device.get()?).ok_or(CL_INVALID_DEVICE)?;
     Ok(match name {
         CL_PROGRAM_BUILD_STATUS => Info::int(build.status),
         CL_PROGRAM_BUILD_OPTIONS => Info::text(build.options),

@@ -55,9 +55,13 @@ impl Device {
         parts.collect()
     }
 
-    /// Where this device is in `devices`, or else the nearest device that it is a part of.
-    pub fn position_in(&self, devices: &[Arc<Self>]) -> Option<usize> {
+    /// Where this device is in `devices`, and then each device that it is a part of.
+    pub fn positions_in(&self, devices: &[Arc<Self>]) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(self), |device| device.parent.as_deref())
-            .find_map(|device| devices.iter().position(|it| std::ptr::eq(&**it, device)))
+            .filter_map(|device| devices.iter().position(|it| std::ptr::eq(&**it, device)))
+    }
+
+    pub fn position_in(&self, devices: &[Arc<Self>]) -> Option<usize> {
+        self.positions_in(devices).next()
     }
 }

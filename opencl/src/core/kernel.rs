@@ -67,7 +67,7 @@ impl Kernel {
     }
 
     pub fn code_for(&self, device: &Device) -> Option<&Code> {
-        self.code[device.position_in(&self.program.devices)?].as_ref()
+        device.positions_in(&self.program.devices).find_map(|index| self.code[index].as_ref())
     }
 
     pub fn set_argument(&self, index: usize, argument: Argument) {

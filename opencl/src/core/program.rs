@@ -136,9 +136,12 @@ impl Program {
         }
     }
 
-    /// The build for the device at `index`.
-    pub fn build(&self, index: usize) -> Build {
-        lock(&self.builds)[index].clone()
+    /// A sub-device without a build of its own uses its parent's (OpenCL 1.2, 5.6.7). `None` if
+    /// the program is not for `device`.
+    pub fn build_for(&self, device: &Device) -> Option<Build> {
+        let builds = lock(&self.builds);
+        let candidates = device.positions_in(&self.devices).map(|index| &builds[index]);
+        candidates.min_by_key(|it| it.status == CL_BUILD_NONE && it.product.is_none()).cloned()
     }
 
     pub fn builds(&self) -> Vec<Build> {
