@@ -32,7 +32,7 @@ struct Arguments {
     /// Runs without timing
     #[arg(long)]
     functional: bool,
-    /// Cargo passes this to every benchmark
+    /// `cargo bench` passes this, and `cargo test --all-targets` does not
     #[arg(long, hide = true)]
     bench: bool,
 }
@@ -75,6 +75,9 @@ fn measure(plan: &Plan, mode: Mode) -> Result<Measurement> {
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
+    if !arguments.bench {
+        return Ok(());
+    }
     let mut names = Vec::from_iter(arguments.workloads.iter().map(String::as_str));
     if names.is_empty() {
         names = Workload::built_in_names();
