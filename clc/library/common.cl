@@ -42,13 +42,15 @@ $scalar(T) length($T p) {
     $scalar(T) scale = __safe_scale(__largest(fabs(p)));
     return sqrt(dot(p * scale, p * scale)) * __estimate_reciprocal(scale);
 }
-// Infinite components count as one and the others as zero (section 7.5.1).
+// Infinite components count as one and the others as zero (section 7.5.1). Scaling up comes first
+// and scaling down last, so that a tiny component loses no bits on the way.
 $T normalize($T p) {
-    $scalar(T) largest = __largest(fabs(p));
-    $T axes = isinf(p) ? sign(p) : p * 0.0f, scaled = p * __safe_scale(largest);
-    $T direction = largest == $infinity ? axes : scaled;
-    $scalar(T) square = dot(direction, direction), inverse = rsqrt(square);
-    return square == 0.0f ? p : direction * inverse;
+    $scalar(T) largest = __largest(fabs(p)), one = 1.0f;
+    $scalar(T) scale = __safe_scale(largest == $infinity ? one : largest);
+    $T axes = isinf(p) ? sign(p) : p * 0.0f, direction = largest == $infinity ? axes : p;
+    $scalar(T) square = dot(direction * scale, direction * scale);
+    $T unit = direction * fmax(scale, one) * rsqrt(square) * fmin(scale, one);
+    return square == 0.0f ? p : unit;
 }
 
 @for T in $reals * - 2 3 4

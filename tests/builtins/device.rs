@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use sim_core::config::Config;
-use sim_core::{ArgumentValue, Command, Completion, Gpu, Launch, Mode, NdRange};
+use sim_core::{ArgumentValue, BufferRange, Command, Completion, Gpu, Launch, Mode, NdRange};
 
 use crate::number::Type;
 use crate::samples::Column;
@@ -41,6 +41,17 @@ impl Card {
         global: &[usize],
         local: &[usize],
     ) -> Vec<u64> {
+        self.run_as(source, buffers, [global, local], |range| ArgumentValue::Buffer(Some(range)))
+    }
+
+    /// The same, with each buffer passed as `argument` says.
+    pub fn run_as(
+        self,
+        source: &str,
+        buffers: &[Column],
+        [global, local]: [&[usize]; 2],
+        argument: impl Fn(BufferRange) -> ArgumentValue,
+    ) -> Vec<u64> {
         let mut config = Config::builtin(self.name).unwrap();
         config.gpu.int64_atomics = self.int64_atomics;
         let options = clc::Options::parse(self.options).unwrap();
@@ -50,7 +61,7 @@ impl Card {
         let mut gpu = Gpu::new(&config, Default::default()).unwrap();
         let kernel = gpu.load(&program.encode()).unwrap().remove(0);
         let ranges: Vec<_> = buffers.iter().map(|buffer| upload(&mut gpu, buffer)).collect();
-        let arguments = ranges.iter().map(|&range| ArgumentValue::Buffer(Some(range))).collect();
+        let arguments = ranges.iter().copied().map(argument).collect();
         let sizes = |given: &[usize]| [0, 1, 2].map(|axis| *given.get(axis).unwrap_or(&1) as u32);
         let (dimensions, global, local) = (global.len() as u32, sizes(global), sizes(local));
         let range = NdRange { dimensions, offset: [0; 3], global, local };
@@ -67,7 +78,7 @@ impl Card {
     }
 }
 
-fn upload(gpu: &mut Gpu, column: &Column) -> sim_core::BufferRange {
+fn upload(gpu: &mut Gpu, column: &Column) -> BufferRange {
     let size = column.of.bytes();
     let range = gpu.allocate(column.values.len() * size).unwrap();
     for (bytes, value) in gpu.bytes_mut(range).unwrap().chunks_mut(size).zip(&column.values) {

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use crate::device::{Call, HD5870};
-use crate::number::{FLOAT, REALS, Type};
+use crate::number::{DOUBLE, FLOAT, REALS, Type};
 use crate::samples::{Column, ROW_MULTIPLE};
 
 /// Gives component `i` of the result for three vectors.
@@ -96,5 +96,15 @@ fn normalize_keeps_zeros_and_follows_infinities() {
         let arguments = &[Column { of, values: given.map(|x| of.nearest(x)).into() }];
         let call = Call { card: HD5870, text: "normalize(a)", result: of, arguments };
         call.expect(2, |row| Some(of.nearest(expected[row])));
+    }
+}
+
+#[test]
+fn normalize_keeps_the_bits_of_a_tiny_component() {
+    for (of, powers) in [(FLOAT, [60, -60]), (FLOAT, [-52, -130]), (DOUBLE, [510, -500])] {
+        let [large, tiny] = [libm::ldexp(1.0, powers[0]), libm::ldexp(1.0009765625, powers[1])];
+        let arguments = &[Column { of, values: vec![of.nearest(large), of.nearest(tiny)] }];
+        let call = Call { card: HD5870, text: "normalize(a)", result: of, arguments };
+        call.expect(2, |row| Some(of.nearest([1.0, tiny / large][row])));
     }
 }

@@ -4,6 +4,7 @@ mod conversions;
 mod device;
 mod edge_cases;
 mod geometry;
+mod images;
 mod integers;
 mod maths;
 mod memory;

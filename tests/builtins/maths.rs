@@ -229,6 +229,19 @@ fn integer_results() {
     }
 }
 
+/// The library's exact sums and products must survive whatever a kernel allows in its own code.
+#[test]
+fn build_options_leave_accuracy_alone() {
+    for options in ["-cl-fast-relaxed-math", "-cl-opt-disable", "-cl-single-precision-constant"] {
+        for (card, of) in PRECISIONS {
+            let (card, arguments) = (Card { options, ..card }, &columns(&[of, of]));
+            let call = |text| Call { card, text, result: of, arguments };
+            check(&call("sin(a)"), 4.0, |x| libm::sin(x[0]));
+            check(&call("pow(a, b)"), 16.0, |x| libm::pow(x[0], x[1]));
+        }
+    }
+}
+
 #[test]
 fn division() {
     let exact = Card { options: "-cl-fp32-correctly-rounded-divide-sqrt", ..HD5450 };
