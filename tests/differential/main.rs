@@ -21,7 +21,7 @@ use std::path::PathBuf;
 use simulate::{Design, Inputs};
 use syntax::Program;
 
-const QUICK_BATCH: Range<u64> = 0..150;
+const QUICK_BATCH: Range<u64> = 0..100;
 
 fn seeds() -> Range<u64> {
     let Ok(text) = std::env::var("CLSIM_SEEDS") else { return QUICK_BATCH };

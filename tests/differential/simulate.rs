@@ -87,7 +87,7 @@ impl Design {
     }
 
     fn build_and_launch(&self, program: &Program) -> anyhow::Result<Output> {
-        let source = clc::Source::new("generated.cl", &print::source(program));
+        let source = clc::Source::new("generated.cl", print::source(program));
         let options = clc::Options { disable_optimization: !self.optimizes, ..Default::default() };
         let binary = clc::build(&source, &options, &self.config.target())?.program.encode();
         launch(&self.config, &binary, program)

@@ -116,3 +116,52 @@ fn shape(operation: Operation) -> Option<(RangeInclusive<usize>, usize)> {
         Operation::Pseudo(Pseudo::WriteImage) => (6..=8, 0),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use sim_isa::AluOp;
+
+    use super::*;
+    use crate::ir::{Builder, Input, Terminator};
+
+    /// Returns an id that is doubled on one side of a branch.
+    fn diamond() -> Function {
+        let mut builder = Builder::new(0, 1);
+        let (id, variable) = (builder.input(Input::LocalId(0)), builder.new_variable());
+        let (arm, join) = (builder.new_block(), builder.new_block());
+        builder.write(variable, id);
+        builder.branch(id, arm, join);
+        builder.switch_to(arm);
+        let doubled = builder.alu(AluOp::AddInt, &[id, id]);
+        builder.write(variable, doubled);
+        builder.jump(join);
+        builder.switch_to(join);
+        let result = builder.read(variable);
+        builder.return_values(&[result]);
+        builder.finish()
+    }
+
+    fn problem_after(damage: impl FnOnce(&mut Function)) -> String {
+        let mut function = diamond();
+        assert_eq!(verify(&function), Ok(()));
+        damage(&mut function);
+        verify(&function).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_use_must_be_dominated_by_its_definition() {
+        let problem = problem_after(|function| {
+            function.blocks[2].terminator =
+                Terminator::Return(function.instructions[0].results.clone());
+        });
+        assert!(problem.contains("does not dominate"), "{problem}");
+    }
+
+    #[test]
+    fn edges_and_operations_must_have_their_operands() {
+        let problem = problem_after(|it| it.blocks[1].terminator.edges_mut()[0].arguments.clear());
+        assert!(problem.contains("wrong number of arguments"), "{problem}");
+        let problem = problem_after(|it| it.instructions[0].operands.clear());
+        assert!(problem.contains("wrong number of operands"), "{problem}");
+    }
+}

@@ -20,15 +20,18 @@ const CHAINS: usize = 4;
 /// How many operations of two addresses are taken apart.
 const MAX_EXPANSIONS: u32 = 24;
 
-/// A constant plus multiples of values, or of products of two.
+/// A value, or the product of two.
+type Term = (Value, Option<Value>);
+
+/// A constant plus multiples of terms.
 #[derive(Default)]
 struct Sum {
-    terms: SmallVec<[((Value, Option<Value>), u32); 8]>,
+    terms: SmallVec<[(Term, u32); 8]>,
     constant: u32,
 }
 
 impl Sum {
-    fn add_term(&mut self, term: (Value, Option<Value>), factor: u32) {
+    fn add_term(&mut self, term: Term, factor: u32) {
         match self.terms.iter_mut().find(|it| it.0 == term) {
             Some((_, total)) => *total = total.wrapping_add(factor),
             None => self.terms.push((term, factor)),
