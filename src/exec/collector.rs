@@ -115,9 +115,10 @@ struct Process {
 impl Process {
     fn add(&mut self, record: Record, run: &mut RunRecord) -> Option<()> {
         let start_ps = *self.start_ps.get_or_insert(run.end_ps);
-        let shift = |CommandTimes { submitted_ps, start_ps: own_start_ps, end_ps }: &mut CommandTimes| {
-            [submitted_ps, own_start_ps, end_ps].into_iter().for_each(|time| *time += start_ps);
-        };
+        let shift =
+            |CommandTimes { submitted_ps, start_ps: own_start_ps, end_ps }: &mut CommandTimes| {
+                [submitted_ps, own_start_ps, end_ps].into_iter().for_each(|time| *time += start_ps);
+            };
         match record {
             Record::Program { number, binary } => {
                 let program = sim_isa::Program::decode(&binary).ok()?;

@@ -14,7 +14,7 @@ pub struct Device {
 
 /// A file under `tests/`.
 pub fn read(path: &str) -> clc::Source {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(path);
+    let path = Path::new("tests").join(path);
     clc::Source::from_bytes(path.to_string_lossy(), &std::fs::read(&path).unwrap())
 }
 

@@ -10,11 +10,8 @@ use crate::tree::{FunctionId, Statement};
 impl Parser<'_> {
     /// Reads a declaration or a function definition. What it must run goes to `statements`.
     pub(super) fn declaration(&mut self, statements: &mut Vec<Statement>) -> Result<()> {
-        if self.eat(Punctuator::Semicolon) {
+        if self.declares_nothing()? {
             return Ok(());
-        }
-        if self.peek().kind == TokenKind::Keyword(Keyword::StaticAssert) {
-            return self.static_assertion();
         }
         let specifiers = self.specifiers()?;
         if self.eat(Punctuator::Semicolon) {
@@ -105,7 +102,15 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn static_assertion(&mut self) -> Result<()> {
+    /// Reads a lone `;` or a static assertion, if one stands here.
+    pub(super) fn declares_nothing(&mut self) -> Result<bool> {
+        match self.peek().kind {
+            TokenKind::Keyword(Keyword::StaticAssert) => self.static_assertion().map(|()| true),
+            _ => Ok(self.eat(Punctuator::Semicolon)),
+        }
+    }
+
+    fn static_assertion(&mut self) -> Result<()> {
         let start = self.advance().span;
         let (value, message) = self.parenthesized(|this| {
             let value = this.integer_constant("the condition of an assertion")?;

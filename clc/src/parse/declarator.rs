@@ -145,6 +145,11 @@ impl Parser<'_> {
     }
 
     fn parameter(&mut self) -> Result<Parameter> {
+        let (first, next) = (self.peek(), self.peek_at(1));
+        let is_alone = next.is(Punctuator::Comma) || next.is(Punctuator::CloseParen);
+        if is_alone && first.identifier().is_some() && !self.begins_type(first) {
+            fail!(first.span, "this parameter needs a type: old-style lists are not supported");
+        }
         let specifiers = self.specifiers()?;
         if specifiers.storage != StorageClass::None {
             fail!(specifiers.span, "a parameter cannot have a storage class");

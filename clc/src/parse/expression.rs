@@ -211,7 +211,11 @@ impl Parser<'_> {
             let arguments = self.list(Punctuator::CloseParen, Self::assignment)?;
             return self.check.call(name, arguments, self.since(token.span));
         }
+        let is_prefix = matches!(self.peek_at(1).kind, TokenKind::Character | TokenKind::String);
         match token.kind {
+            TokenKind::Identifier if is_prefix && self.check.text(token.text) == "L" => {
+                fail!(token.span, "wide characters and strings are not supported")
+            }
             TokenKind::Identifier => {
                 self.name("a name").and_then(|name| self.check.identifier(name))
             }

@@ -3,7 +3,7 @@
 use super::Parser;
 use crate::check::{Attributes, Field, Name, TagKind};
 use crate::context::{Result, fail};
-use crate::lex::{Keyword, Punctuator, TokenKind};
+use crate::lex::Punctuator;
 use crate::types::Type;
 
 impl Parser<'_> {
@@ -37,11 +37,8 @@ impl Parser<'_> {
     }
 
     fn struct_declaration(&mut self, fields: &mut Vec<Field>) -> Result<()> {
-        if self.eat(Punctuator::Semicolon) {
+        if self.declares_nothing()? {
             return Ok(());
-        }
-        if self.peek().kind == TokenKind::Keyword(Keyword::StaticAssert) {
-            return self.static_assertion();
         }
         let specifiers = self.specifiers()?;
         if self.eat(Punctuator::Semicolon) {

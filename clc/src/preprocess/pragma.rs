@@ -96,7 +96,11 @@ impl Preprocessor<'_> {
         if line.is_empty() || line.iter().any(|token| token.identifier().is_some()) {
             return Ok(Unroll::Fully);
         }
-        Ok(Unroll::By(self.condition(span, &line)?.clamp(1, u32::MAX.into()) as u32))
+        let Ok(factor) = self.condition(span, &line) else {
+            self.context.warn(Problem::new(span, "this `#pragma unroll` has no valid factor"));
+            return Ok(Unroll::Automatic);
+        };
+        Ok(Unroll::By(factor.clamp(1, u32::MAX.into()) as u32))
     }
 
     fn pack(&mut self, span: Span, line: &[Token]) -> Result<()> {

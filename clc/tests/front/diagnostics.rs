@@ -89,6 +89,7 @@ fn wrong_statements_are_refused() {
         ("i = __clc_add_int(1, 2);", "cannot find the function"),
         ("v = float4(1, 2, 3, 4);", "`float4` is a type, not a function"),
         ("printf(\"%s\", p);", "`%s` takes a string literal"),
+        ("i = L'a';", "wide characters"),
         ("i = 1f;", "write `1.0f`"),
         ("i = 1 @ 2;", "stray character `@`"),
         ("__asm__(\"nop\");", "`__asm__` is not part of OpenCL C"),
@@ -111,6 +112,7 @@ fn wrong_declarations_are_refused() {
         ("void f() { local int a; }", "can only be declared in a kernel"),
         ("struct S { int a : 3; };", "no bit-fields"),
         ("struct S { struct S inner; };", "the size of `struct S` is not known"),
+        ("void f(a) {}", "old-style lists"),
         ("void (*f)(int);", "no pointers to functions"),
         ("void f(int, ...);", "only `printf`"),
         ("int f(int); float f(int);", "`f` was declared with another type"),
@@ -177,4 +179,19 @@ fn warnings_can_be_silenced_or_made_errors() {
     assert_eq!(messages(&build(text).unwrap().warnings), [warning]);
     assert!(build_for(&Target::CYPRESS, "-w", text).unwrap().warnings.is_empty());
     assert_refused(build_for(&Target::CYPRESS, "-Werror", text), warning);
+}
+
+#[test]
+fn doubtful_code_builds_with_a_warning() {
+    for (text, expected) in [
+        (kernel("\n#pragma unroll 4;\nwhile (p[i]) i++;"), "has no valid factor"),
+        (kernel("global float *q = p;"), "changes the type pointed to"),
+        (kernel("uint4 mask = v > 0;"), "changes the signedness of a vector"),
+        (kernel("int a[1] = { 1, 2 };"), "more values than the object can take"),
+        (kernel("printf(\"%d %d\", i);"), "2 conversions for 1 arguments"),
+        ("int f() {}".into(), "`f` ends without returning a value"),
+    ] {
+        assert_refused(build_for(&Target::CYPRESS, "-Werror", &text), expected);
+        assert!(build(&text).is_ok(), "{text}");
+    }
 }

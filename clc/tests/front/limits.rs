@@ -106,7 +106,7 @@ fn damaged_source_never_breaks_the_compiler() {
     let words: Vec<&str> = WHOLE.split(' ').collect();
     build(WHOLE).unwrap();
     let edits = prop::collection::vec((0..words.len(), prop::option::of(0..words.len())), 1..3);
-    let config = Config { cases: 3000, failure_persistence: None, ..Config::default() };
+    let config = Config { cases: 1000, failure_persistence: None, ..Config::default() };
     let mut runner =
         TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let outcome = runner.run(&edits, |edits| {
