@@ -1,9 +1,7 @@
 //! The driver's shared library, and the file by which an ICD loader finds it.
 
-use std::fs::{self, Permissions};
-use std::io::Write;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -19,7 +17,7 @@ pub fn locate(scratch: &Path) -> Result<PathBuf> {
     let unpack = |folder: &Path| -> Result<PathBuf> {
         let path = folder.join(LIBRARY_NAME);
         if !fs::metadata(&path).is_ok_and(|file| file.len() == LIBRARY.len() as u64) {
-            write_whole(&path, LIBRARY)?;
+            put(&path, LIBRARY)?;
         }
         Ok(path)
     };
@@ -41,19 +39,12 @@ pub fn locate(_scratch: &Path) -> Result<PathBuf> {
 /// Tells loaders that read the folder `vendors` of the library at `library`.
 pub fn register(vendors: &Path, library: &Path) -> Result<()> {
     let library = std::path::absolute(library)?;
-    write_whole(&vendors.join(ICD_NAME), &[library.as_os_str().as_bytes(), b"\n"].concat())
+    put(&vendors.join(ICD_NAME), &[library.as_os_str().as_bytes(), b"\n"].concat())
 }
 
 /// Replaces a file in one step, so that no program loads half of it or has it change underneath.
-pub fn write_whole(path: &Path, contents: &[u8]) -> Result<()> {
-    let write = || -> std::io::Result<()> {
-        let folder = path.with_file_name("");
-        fs::create_dir_all(&folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(contents)?;
-        file.as_file().set_permissions(Permissions::from_mode(0o644))?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+pub fn put(path: &Path, contents: &[u8]) -> Result<()> {
+    let folder = path.with_file_name("");
+    fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    Ok(reports::write_whole(path, contents)?)
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use sim_host::driver::{DriverSettings, SETTINGS_FILE};
 
 use crate::card::CardArgs;
-use crate::driver_library::{self, ICD_NAME, LIBRARY_NAME, write_whole};
+use crate::driver_library::{self, ICD_NAME, LIBRARY_NAME};
 use crate::terminal;
 
 const SYSTEM_VENDORS: &str = "/etc/OpenCL/vendors";
@@ -86,8 +86,8 @@ fn install(card: &CardArgs, place: Place) -> Result<()> {
     let settings = DriverSettings::new(card.load()?.config().clone());
     let (vendors, libraries) = place.folders()?;
     let (scratch, library) = (tempfile::tempdir()?, libraries.join(LIBRARY_NAME));
-    write_whole(&library, &fs::read(driver_library::locate(scratch.path())?)?)?;
-    write_whole(&libraries.join(SETTINGS_FILE), settings.to_text()?.as_bytes())?;
+    driver_library::put(&library, &fs::read(driver_library::locate(scratch.path())?)?)?;
+    driver_library::put(&libraries.join(SETTINGS_FILE), settings.to_text()?.as_bytes())?;
     driver_library::register(&vendors, &library)?;
 
     let icd = vendors.join(ICD_NAME);
