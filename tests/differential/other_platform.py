@@ -31,7 +31,7 @@ def main() -> int:
     queue = cl.CommandQueue(cl.create_some_context(interactive=False))
     paths = sorted(Path(sys.argv[1]).glob("*.json"))
     differing = [path.stem for path in paths if not agrees(queue, path)]
-    print(f"{len(paths) - len(differing)} of {len(paths)} agree; these do not: {differing}")
+    print(f"Of {len(paths)} kernels, these differ: {differing}")
     return 1 if differing else 0
 
 
