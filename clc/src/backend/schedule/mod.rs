@@ -86,7 +86,7 @@ fn arrange_tail(ops: &mut [Op]) -> u32 {
 }
 
 /// Spreads the variables that arrive without a channel. Those that the block writes go first,
-/// since their channels are also their slots.
+/// since their channels are also their slots, with those that can share a bundle side by side.
 fn settle_incoming(problem: &Problem, groups: &mut Groups) {
     let is_open = |variable: Variable, groups: &Groups| groups.channels(variable).nth(1).is_some();
     let mut load = Load::default();
@@ -94,9 +94,11 @@ fn settle_incoming(problem: &Problem, groups: &mut Groups) {
         load.add(groups.register(variable).channel, true);
     }
     let values = &problem.graph.values;
-    let written = values.iter().filter(|value| value.is_live_out && value.producer.is_some());
+    let mut written: Vec<_> =
+        values.iter().filter(|it| it.is_live_out && it.producer.is_some()).collect();
+    written.sort_by_key(|it| it.producer.map(|op| problem.outlook.prospects[op as usize].height));
     let read = values.iter().filter(|value| value.producer.is_none());
-    let used = written.chain(read).map(|value| value.variable);
+    let used = written.into_iter().chain(read).map(|value| value.variable);
     let arrives = |variable: &Variable| problem.live_in.binary_search(variable).is_ok();
     for variable in used.filter(arrives).chain(problem.live_in.iter().copied()) {
         if is_open(variable, groups) {

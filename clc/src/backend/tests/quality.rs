@@ -77,6 +77,19 @@ fn chains_fill_as_many_slots_as_they_have_components() {
 }
 
 #[test]
+fn a_vector_chain_loses_no_bundle_at_the_ends_of_its_loop() {
+    let kernel = kernel(&format!(
+        "kernel void chain(global float4* p, float4 x, float4 y, int rounds) {{
+            for (int i = 0; i < rounds; i++) {{ {} }}
+            *p = y;
+        }}",
+        "x = mad(y, x, y); y = mad(x, y, x);".repeat(8)
+    ));
+    let body = innermost_loop(&kernel);
+    assert!(matches!(body[..], [Control::Alu(bundles), _] if bundles.len() == 16), "{kernel}");
+}
+
+#[test]
 fn independent_chains_fill_all_five_slots() {
     let steps = "y = mad(y, 0.75f, 2.0f); y = mad(y, y, 3.0f);";
     assert_eq!(bundles_per_100(steps, "float8", 5), 8 * 100 / 5);
