@@ -16,30 +16,34 @@ pub(crate) struct Lookup {
     pub evicted: Option<u32>,
 }
 
+#[derive(Clone, Copy, Debug)]
+struct Way {
+    line: u32,
+    slot: u32,
+}
+
 pub(crate) struct Cache {
     sets: Divisor,
-    ways: usize,
-    tags: Vec<u32>,
-    last_use: Vec<u64>,
-    accesses: u64,
+    ways_per_set: usize,
+    /// Set by set, each with its most recently used line first.
+    ways: Vec<Way>,
+    is_empty: bool,
 }
 
 impl Cache {
     pub fn new(size_kib: u32, ways: u32, line_bytes: u32) -> Self {
         let lines = (size_kib << 10) / line_bytes;
         let ways = ways.min(lines);
-        let slots = (lines / ways * ways) as usize;
         Self {
             sets: Divisor::new(lines / ways),
-            ways: ways as usize,
-            tags: vec![EMPTY; slots],
-            last_use: vec![0; slots],
-            accesses: 0,
+            ways_per_set: ways as usize,
+            ways: (0..lines / ways * ways).map(|slot| Way { line: EMPTY, slot }).collect(),
+            is_empty: true,
         }
     }
 
     pub fn slots(&self) -> usize {
-        self.tags.len()
+        self.ways.len()
     }
 
     #[inline]
@@ -48,31 +52,33 @@ impl Cache {
         // which every matrix has, do not all land in one set.
         let (block, _) = self.sets.divide(line);
         let rotation = block.wrapping_add(self.sets.divide(block).0);
-        let first = self.sets.divide(line.wrapping_add(rotation)).1 as usize * self.ways;
-        let tags = &mut self.tags[first..][..self.ways];
-        let last_use = &mut self.last_use[first..][..self.ways];
-        self.accesses += 1;
-        if let Some(way) = tags.iter().position(|&tag| tag == line) {
-            last_use[way] = self.accesses;
-            return Lookup { slot: first + way, hit: true, evicted: None };
+        let set = self.sets.divide(line.wrapping_add(rotation)).1 as usize;
+        let set = &mut self.ways[set * self.ways_per_set..][..self.ways_per_set];
+        self.is_empty = false;
+
+        // Each way moves back a place, up to the one that holds the line or else the last.
+        let mut moving = set[0];
+        for way in &mut set[1..] {
+            if moving.line == line {
+                break;
+            }
+            std::mem::swap(way, &mut moving);
         }
-        let ages = last_use.iter().enumerate().map(|(way, &used)| used << 8 | way as u64);
-        let way = ages.min().map_or(0, |oldest| oldest as u8 as usize);
-        last_use[way] = self.accesses;
-        let old = std::mem::replace(&mut tags[way], line);
-        Lookup { slot: first + way, hit: false, evicted: (old != EMPTY).then_some(old) }
+        set[0] = Way { line, ..moving };
+        let hit = moving.line == line && line != EMPTY;
+        let evicted = (!hit && moving.line != EMPTY).then_some(moving.line);
+        Lookup { slot: moving.slot as usize, hit, evicted }
     }
 
     /// The slot and number of each line held.
     pub fn held(&self) -> impl Iterator<Item = (usize, u32)> + '_ {
-        let tags = if self.accesses == 0 { &[] } else { self.tags.as_slice() };
-        tags.iter().copied().enumerate().filter(|&(_, tag)| tag != EMPTY)
+        let ways = if self.is_empty { &[] } else { self.ways.as_slice() };
+        ways.iter().filter(|way| way.line != EMPTY).map(|way| (way.slot as usize, way.line))
     }
 
     pub fn invalidate(&mut self) {
-        if std::mem::take(&mut self.accesses) > 0 {
-            self.tags.fill(EMPTY);
-            self.last_use.fill(0);
+        if !std::mem::replace(&mut self.is_empty, true) {
+            self.ways.iter_mut().for_each(|way| way.line = EMPTY);
         }
     }
 }

@@ -5,4 +5,5 @@ mod commands;
 mod determinism;
 mod faults;
 mod pipeline;
+mod silicon;
 mod textbook;
