@@ -5,12 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use sim_host::{Observer, Status};
 
-use crate::{status, terminal};
+use crate::terminal;
 
 /// A run that ends sooner shows no bar.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -24,7 +23,9 @@ pub struct Follower {
     bar: Option<(ProgressBar, bool)>,
     is_interrupted: Arc<AtomicBool>,
     /// Whether what kernels print goes to stderr, as stdout is taken.
-    pub prints_to_stderr: bool,
+    prints_to_stderr: bool,
+    /// The signals to catch once a kernel runs.
+    uncaught: Vec<i32>,
 }
 
 impl Follower {
@@ -34,20 +35,23 @@ impl Follower {
             bar: None,
             is_interrupted: Arc::default(),
             prints_to_stderr: false,
+            uncaught: Vec::new(),
         }
     }
 
-    /// From now on, Ctrl-C ends the run and keeps its results. A second one ends the process.
-    pub fn catch_interrupts(&self) -> Result<()> {
-        let flag = || self.is_interrupted.clone();
-        signal_hook::flag::register_conditional_shutdown(
-            SIGINT,
-            status::INTERRUPTED.into(),
-            flag(),
-        )?;
-        signal_hook::flag::register(SIGINT, flag())?;
-        signal_hook::flag::register(SIGTERM, flag())?;
-        Ok(())
+    /// A follower of a run whose results so far are worth keeping after Ctrl-C.
+    pub fn of_run(prints_to_stderr: bool) -> Self {
+        let mut follower = Self::new();
+        (follower.prints_to_stderr, follower.uncaught) = (prints_to_stderr, vec![SIGINT, SIGTERM]);
+        follower
+    }
+
+    /// Until a kernel runs, there is nothing to keep, and a signal simply ends the process.
+    pub fn catch_interrupts(&mut self) {
+        for signal in self.uncaught.drain(..) {
+            // If it cannot be caught, it still ends the run.
+            let _ = signal_hook::flag::register(signal, self.is_interrupted.clone());
+        }
     }
 
     /// Takes the bar off the screen.
@@ -101,6 +105,7 @@ impl Observer for Follower {
     }
 
     fn progress(&mut self, status: Status) -> bool {
+        self.catch_interrupts();
         if self.started.elapsed() > PATIENCE {
             self.show(status);
         }

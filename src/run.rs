@@ -124,9 +124,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let overrides =
         Overrides { kernel, global, local, arguments, trial_options: options, ..build.overrides() };
 
-    let mut follower = Follower::new();
-    follower.prints_to_stderr = results.json;
-    follower.catch_interrupts()?;
+    let mut follower = Follower::of_run(results.json);
     let plan = Plan::new(&workload, &overrides, card.config(), &mut follower)?;
     let kept: Vec<_> = plan.results().filter_map(|(buffer, file)| Some((buffer, file?))).collect();
     let names: Vec<_> = kept.iter().map(|&(_, file)| file).collect();
@@ -135,6 +133,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         results.save.iter().map(|flag| Save::new(flag, &plan)).collect::<Result<Vec<_>>>()?;
 
     let mode = if simulation.functional { Mode::Functional } else { Mode::Timed };
+    follower.catch_interrupts();
     let finished = plan.run(options, mode, &mut follower)?;
     follower.finish();
 

@@ -10,7 +10,7 @@ use crate::terminal;
 const KERNEL_FAULT: u8 = 3;
 const CYCLE_LIMIT: u8 = 4;
 /// What a shell reports for a process that SIGINT ended.
-pub const INTERRUPTED: u8 = 130;
+const INTERRUPTED: u8 = 130;
 
 const MOST_FAULTS: usize = 10;
 

@@ -1,8 +1,10 @@
 //! `clsim validate`: compares the model with a real card.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use reports::OutputFolder;
 use sim_host::validation::{Comparison, MEASURED_CARD, measurements};
 
 use crate::terminal;
@@ -23,15 +25,22 @@ pub struct Arguments {
     /// Change one key of the card, as in gpu.compute_units=8
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+
+    /// Write validation.csv and validation.png to a folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
 }
 
-pub fn run(Arguments { filters, set }: Arguments) -> Result<ExitCode> {
+pub fn run(Arguments { filters, set, out }: Arguments) -> Result<ExitCode> {
     let card = sim_core::config::Description::builtin(MEASURED_CARD)?.with_overrides(&set)?;
     let mut chosen = measurements();
     chosen.retain(|it| filters.is_empty() || filters.iter().any(|text| it.name.contains(text)));
     ensure!(!chosen.is_empty(), "no measurement's name contains `{}`", filters.join("` or `"));
+    let folder =
+        out.map(|path| OutputFolder::open(path, &OutputFolder::VALIDATION_FILES)).transpose()?;
     let rows = chosen.into_iter().map(|measurement| Comparison::new(measurement, card.config()));
     let rows = rows.collect::<Result<Vec<_>, _>>()?;
     terminal::print(reports::validation_table(&rows, terminal::stdout_has_colour()))?;
+    folder.map_or(Ok(()), |folder| folder.write_validation(&rows))?;
     Ok(ExitCode::SUCCESS)
 }

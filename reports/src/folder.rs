@@ -9,10 +9,11 @@ use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use sim_host::RunRecord;
+use sim_host::validation::Comparison;
 use tempfile::NamedTempFile;
 
-use crate::charts::Chart;
-use crate::{csv, html, json};
+use crate::charts::{Chart, write_validation_png};
+use crate::{csv, html, json, validation};
 
 const LIST: &str = ".clsim-files";
 const LIST_HEADING: &str =
@@ -172,6 +173,28 @@ impl OutputFolder {
         for (name, bytes) in saved {
             staged.push((name, stage(&self.path.join(name), |file| file.write_all(bytes))?));
         }
+        self.replace(staged, &report_names().collect::<Vec<_>>())
+    }
+
+    /// The files that [`Self::write_validation`] writes, for [`Self::open`].
+    pub const VALIDATION_FILES: [&'static str; 2] = ["validation.csv", "validation.png"];
+
+    /// Writes the comparison of the model with a real card, as a table and as a chart.
+    pub fn write_validation(&self, rows: &[Comparison]) -> Result<(), OutputError> {
+        let [table, chart] = Self::VALIDATION_FILES;
+        let staged = vec![
+            (table, stage(&self.path.join(table), |file| validation::write_csv(rows, file))?),
+            (chart, stage(&self.path.join(chart), |file| write_validation_png(rows, file))?),
+        ];
+        self.replace(staged, &[])
+    }
+
+    /// Puts the `staged` files in place, and removes clsim's own `outdated` ones that they lack.
+    fn replace(
+        &self,
+        staged: Vec<(&str, NamedTempFile)>,
+        outdated: &[&str],
+    ) -> Result<(), OutputError> {
         let (old, mut new) = (self.list()?, BTreeSet::new());
         for (name, file) in &staged {
             self.check(name, &old)?;
@@ -180,8 +203,7 @@ impl OutputFolder {
         // Whenever this stops, the list covers both the old files and the new.
         self.write_list(&(&old | &new))?;
         let mut replaced: Vec<&str> = staged.iter().map(|(name, _)| *name).collect();
-        for stale in report_names().filter(|name| !staged.iter().any(|(staged, _)| staged == name))
-        {
+        for &stale in outdated.iter().filter(|&&name| staged.iter().all(|it| it.0 != name)) {
             let path = self.path.join(stale);
             if path.exists() && self.check(stale, &old).is_ok() {
                 fs::remove_file(&path).map_err(at(&path))?;

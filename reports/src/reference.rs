@@ -57,7 +57,7 @@ fn metric_table(metrics: &[Metric]) -> String {
 
 #[test]
 fn the_reference_page_is_up_to_date() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/counters.md");
+    let path = "../docs/counters.md";
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(path, counter_reference()).unwrap();
     }

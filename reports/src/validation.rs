@@ -1,5 +1,7 @@
 //! The model beside a real card.
 
+use std::io::{self, Write};
+
 use sim_host::validation::{Comparison, Role, mean_error_percent};
 
 use crate::text::Page;
@@ -39,4 +41,27 @@ pub fn validation_table(rows: &[Comparison], colour: bool) -> String {
     });
     page.rows("<><", means);
     page.finish()
+}
+
+/// A row for each measurement.
+pub(crate) fn write_csv(rows: &[Comparison], to: &mut dyn Write) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(to);
+    writer.write_record([
+        "name",
+        "source",
+        "silicon",
+        "simulated",
+        "unit",
+        "error_percent",
+        "use",
+    ])?;
+    for row in rows {
+        let it = &row.measurement;
+        let numbers = [it.silicon, row.simulated, row.error_percent()];
+        let [silicon, simulated, error] = numbers.map(|number| number.to_string());
+        let cells: [&str; 7] =
+            [&it.name, it.source, &silicon, &simulated, it.unit, &error, role_name(it.role)];
+        writer.write_record(cells)?;
+    }
+    writer.flush()
 }

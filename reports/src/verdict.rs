@@ -19,6 +19,7 @@ pub(crate) enum Bound {
     LaunchSize,
     Dispatch,
     LdsConflicts,
+    LdsRate,
     PartialWavefronts,
     Divergence,
     Packing,
@@ -53,7 +54,7 @@ const EMPTY: &[Cause] = &[Cause::Idle, Cause::Launch];
 /// A share of the cycles, in percent, that is worth a user's time even if it is not the largest.
 const NOTABLE: f64 = 25.0;
 /// A unit that is this busy, in percent, is the bound.
-const SATURATED: f64 = 65.0;
+const SATURATED: f64 = 70.0;
 
 struct Evidence<'a> {
     subject: Subject<'a>,
@@ -110,7 +111,10 @@ impl Evidence<'_> {
             return self.lds_conflicts();
         }
         // Wavefronts that have sent their stores leave, or wait at a barrier for those that have not.
-        if self.dram_share() >= SATURATED && self.share(&[Cause::Alu]) < self.dram_share() {
+        let alu = self.while_running(self.share(&[Cause::Alu]));
+        let dram = self.while_running(self.dram_share());
+        let waits_too = alu < SATURATED && self.share(MEMORY) >= NOTABLE.max(self.share(EMPTY));
+        if dram >= SATURATED && alu < dram || waits_too {
             return self.memory();
         }
         let (_, rule) =
@@ -120,6 +124,11 @@ impl Evidence<'_> {
 
     fn share(&self, causes: &[Cause]) -> f64 {
         self.subject.share_of_time(cycles_of(self.causes, causes)).unwrap_or_default()
+    }
+
+    /// A share of all cycles, as a share of those after the launch's set-up.
+    fn while_running(&self, share: f64) -> f64 {
+        100.0 * share / (100.0 - self.share(&[Cause::Launch])).max(1.0)
     }
 
     fn dram_share(&self) -> f64 {
@@ -178,13 +187,23 @@ impl Evidence<'_> {
             counters.lds_reads + counters.lds_writes,
         )?;
         let ways = (stall + f64::from(config.cycles_per_bundle())) / f64::from(windows);
+        // An instruction can read two words.
+        if ways <= 2.2 * f64::from(window.div_ceil(config.lds.banks)) {
+            let finding = format!(
+                "The LDS is the bound: {} waits for its banks in {} of the cycles, with mild conflicts at most.",
+                line.place(),
+                self.cost(line, &[Cause::LdsConflict]),
+            );
+            let advice = "Keep values that are used again in registers, and read neighbouring words in neighbouring work-items.";
+            return found(Bound::LdsRate, Some(line), finding, advice);
+        }
         let finding = format!(
             "{} has LDS bank conflicts, about {ways:.0}-way, that take {} of the cycles.",
             line.place(),
             self.cost(line, &[Cause::LdsConflict]),
         );
         let advice = format!(
-            "Let neighbouring work-items use different banks of the {}: pad each row of the local array by one word.",
+            "Spread neighbouring work-items over the {} banks: pad each row of the local array by one word.",
             config.lds.banks
         );
         found(Bound::LdsConflicts, Some(line), finding, advice)
@@ -385,7 +404,7 @@ impl Evidence<'_> {
     fn bandwidth(&self) -> Option<Verdict> {
         let line = self
             .worst(|it| dram_bytes(&it.profile.counters))
-            .filter(|_| self.dram_share() >= SATURATED)?;
+            .filter(|_| self.while_running(self.dram_share()) >= SATURATED)?;
         let finding = format!(
             "DRAM bandwidth is the bound, at {} GB/s or {} of the peak; {} moves most.",
             DRAM_RATE.show(&self.subject),
@@ -402,7 +421,9 @@ impl Evidence<'_> {
 
     fn fetch_rate(&self) -> Option<Verdict> {
         let busy = self.subject.share_of_time(self.subject.counters.fetch_unit_cycles)?;
-        let line = self.worst(|it| it.profile.counters.fetches).filter(|_| busy >= SATURATED)?;
+        let line = self
+            .worst(|it| it.profile.counters.fetches)
+            .filter(|_| self.while_running(busy) >= SATURATED)?;
         let finding = format!(
             "The fetch unit is the bound: it is {} busy, most of all with {}.",
             percent(busy),

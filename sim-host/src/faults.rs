@@ -128,7 +128,8 @@ fn stuck_faults(
             ),
             StuckReason::Loop => (
                 "is in a loop in which nothing changes any more",
-                "a wavefront's work-items run in step, so one cannot wait for another".to_owned(),
+                "check the loop's condition; a work-item cannot wait for another of its wavefront"
+                    .to_owned(),
             ),
         };
         let (name, group) = (&kernel.name, id(kernel, stuck.work_group));

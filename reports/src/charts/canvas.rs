@@ -61,7 +61,7 @@ fn font(size: u32) -> TextStyle<'static> {
 
 /// Text that is centred vertically on its point.
 pub(super) fn label_font(side: HPos) -> TextStyle<'static> {
-    font(28).pos(Pos::new(side, VPos::Center))
+    font(32).pos(Pos::new(side, VPos::Center))
 }
 
 /// Draws the title, with the run under it. Returns the rest of the canvas.
@@ -71,12 +71,17 @@ pub(super) fn titled<B: DrawingBackend>(
     record: &RunRecord,
 ) -> Drawn<B, Canvas<B>> {
     let partial = if record.partial { " (partial)" } else { "" };
+    headed(canvas, title, &format!("{}{partial}", clipped(&headline(record), 96)))
+}
+
+/// Draws a title and a subtitle. Returns the rest of the canvas.
+pub(super) fn headed<B: DrawingBackend>(
+    canvas: &Canvas<B>,
+    title: &str,
+    subtitle: &str,
+) -> Drawn<B, Canvas<B>> {
     canvas.draw_text(&clipped(title, 56), &font(50), (40, 26))?;
-    canvas.draw_text(
-        &format!("{}{partial}", clipped(&headline(record), 96)),
-        &font(30).color(&FAINT),
-        (40, 86),
-    )?;
+    canvas.draw_text(subtitle, &font(30).color(&FAINT), (40, 86))?;
     Ok(canvas.margin(140, 20, 30, 50))
 }
 
@@ -85,7 +90,7 @@ pub(super) fn with_legend<B: DrawingBackend>(
     canvas: &Canvas<B>,
     entries: &[(String, RGBColor)],
 ) -> Drawn<B, Canvas<B>> {
-    let (rest, legend) = canvas.split_horizontally(canvas.dim_in_pixel().0 - 330);
+    let (rest, legend) = canvas.split_horizontally(canvas.dim_in_pixel().0 - 370);
     for (y, (name, colour)) in (30..).step_by(48).zip(entries) {
         legend.draw(&Rectangle::new([(40, y - 13), (66, y + 13)], colour.filled()))?;
         legend.draw_text(&clipped(name, 20), &label_font(HPos::Left), (78, y))?;
@@ -125,8 +130,8 @@ impl Axis<'_> {
 
     /// The pixels that it takes at the left of a plot.
     fn width(&self) -> u32 {
-        let Self::Names(_, names) = self else { return 130 };
-        70 + 14 * names.iter().map(|name| name.chars().count() as u32).max().unwrap_or(0)
+        let Self::Names(_, names) = self else { return 140 };
+        70 + 16 * names.iter().map(|name| name.chars().count() as u32).max().unwrap_or(0)
     }
 }
 
@@ -144,7 +149,7 @@ pub(super) fn plot<'a, B: DrawingBackend, R>(
 where
     R: AsRangedCoord<Value = f64, CoordDescType: ValueFormatter<f64>>,
 {
-    let bottom = if matches!(x_axis, Axis::Hidden) { 0 } else { 90 };
+    let bottom = if matches!(x_axis, Axis::Hidden) { 0 } else { 96 };
     let mut plot = ChartBuilder::on(canvas)
         .margin_top(16)
         .x_label_area_size(bottom)
@@ -155,10 +160,10 @@ where
     mesh.x_desc(x_axis.title()).x_labels(x_axis.labels(10)).x_label_formatter(&x_label);
     mesh.y_desc(y_axis.title()).y_label_formatter(&y_label);
     mesh.y_labels(y_axis.labels(canvas.dim_in_pixel().1 as usize / 80 + 2));
-    mesh.label_style(font(28)).axis_desc_style(font(30)).axis_style(FAINT);
+    mesh.label_style(font(32)).axis_desc_style(font(34)).axis_style(FAINT);
     mesh.bold_line_style(GRID).light_line_style(TRANSPARENT).max_light_lines(0);
     if matches!(x_axis, Axis::Names(..)) {
-        mesh.disable_x_mesh().set_tick_mark_size(LabelAreaPosition::Bottom, 0);
+        mesh.disable_x_mesh();
     }
     if matches!(y_axis, Axis::Names(..)) {
         mesh.disable_y_mesh().set_tick_mark_size(LabelAreaPosition::Left, 0);

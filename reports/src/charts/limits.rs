@@ -85,13 +85,13 @@ pub(super) fn roofline<B: DrawingBackend>(canvas: &Canvas<B>, record: &RunRecord
         ),
         Text::new(
             format!("DRAM peak: {} GB/s", rounded(bandwidth)),
-            (ridge / 2.0, peak / 1.5),
+            (ridge / 2.0, peak / 1.3),
             label_font(HPos::Right),
         ),
     ])?;
-    plot.draw_series(points.iter().rev().map(|point| {
+    plot.draw_series(points.iter().zip((0..=20).rev().step_by(2)).map(|(point, radius)| {
         let at = (point.operations_per_byte, point.giga_operations_per_second);
-        Circle::new(at, 14, point.colour.filled())
+        Circle::new(at, radius, point.colour.filled())
     }))?;
     Ok(())
 }

@@ -4,6 +4,7 @@ mod canvas;
 mod cycles;
 mod limits;
 mod time;
+mod validation;
 
 use std::io::{self, Write};
 use std::sync::Once;
@@ -13,6 +14,7 @@ use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 use plotters::prelude::*;
 use sim_host::RunRecord;
+use sim_host::validation::Comparison;
 
 /// A chart of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,45 +61,59 @@ impl Chart {
         }
     }
 
-    fn draw<B: DrawingBackend>(self, record: &RunRecord, backend: B) -> io::Result<()> {
-        static FONT: Once = Once::new();
-        FONT.call_once(|| {
-            // A font that does not load shows as an error when text is drawn.
-            let _ = plotters::style::register_font(
-                "sans-serif",
-                FontStyle::Normal,
-                dejavu::sans::regular(),
-            );
-        });
-        let canvas: Canvas<B> = backend.into_drawing_area();
-        let draw = || -> Drawn<B> {
-            canvas.fill(&WHITE)?;
-            match self {
-                Self::Stalls => cycles::stalls(&canvas, record),
-                Self::Activity => time::activity(&canvas, record),
-                Self::Roofline => limits::roofline(&canvas, record),
-                Self::Occupancy => limits::occupancy(&canvas, record),
-                Self::Channels => cycles::channels(&canvas, record),
-                Self::Timeline => time::timeline(&canvas, record),
-            }?;
-            canvas.present()
-        };
-        draw().map_err(|error| io::Error::other(error.to_string()))
+    fn draw<B: DrawingBackend>(self, canvas: &Canvas<B>, record: &RunRecord) -> Drawn<B> {
+        match self {
+            Self::Stalls => cycles::stalls(canvas, record),
+            Self::Activity => time::activity(canvas, record),
+            Self::Roofline => limits::roofline(canvas, record),
+            Self::Occupancy => limits::occupancy(canvas, record),
+            Self::Channels => cycles::channels(canvas, record),
+            Self::Timeline => time::timeline(canvas, record),
+        }
     }
 
     pub fn write_png(self, record: &RunRecord, to: &mut dyn Write) -> io::Result<()> {
-        let mut pixels = vec![0; 3 * (WIDTH * HEIGHT) as usize];
-        self.draw(record, BitMapBackend::with_buffer(&mut pixels, (WIDTH, HEIGHT)))?;
-        let encoder = PngEncoder::new_with_quality(to, CompressionType::Fast, FilterType::Up);
-        encoder
-            .write_image(&pixels, WIDTH, HEIGHT, ExtendedColorType::Rgb8)
-            .map_err(io::Error::other)
+        write_png(to, |backend| render(backend, |canvas| self.draw(canvas, record)))
     }
 
     /// An `<svg>` element, whose text is escaped.
     pub fn svg(self, record: &RunRecord) -> io::Result<String> {
         let mut text = String::new();
-        self.draw(record, SVGBackend::with_string(&mut text, (WIDTH, HEIGHT)))?;
+        let backend = SVGBackend::with_string(&mut text, (WIDTH, HEIGHT));
+        render(backend, |canvas| self.draw(canvas, record))?;
         Ok(text)
     }
+}
+
+/// Writes the chart of the model against a real card.
+pub(crate) fn write_validation_png(rows: &[Comparison], to: &mut dyn Write) -> io::Result<()> {
+    write_png(to, |backend| render(backend, |canvas| validation::scatter(canvas, rows)))
+}
+
+fn render<B: DrawingBackend>(
+    backend: B,
+    draw: impl FnOnce(&Canvas<B>) -> Drawn<B>,
+) -> io::Result<()> {
+    static FONT: Once = Once::new();
+    FONT.call_once(|| {
+        // A font that does not load shows as an error when text is drawn.
+        let _ = plotters::style::register_font(
+            "sans-serif",
+            FontStyle::Normal,
+            dejavu::sans::regular(),
+        );
+    });
+    let canvas: Canvas<B> = backend.into_drawing_area();
+    let drawn = canvas.fill(&WHITE).and_then(|()| draw(&canvas)).and_then(|()| canvas.present());
+    drawn.map_err(|error| io::Error::other(error.to_string()))
+}
+
+fn write_png(
+    to: &mut dyn Write,
+    draw: impl FnOnce(BitMapBackend<'_>) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut pixels = vec![0; 3 * (WIDTH * HEIGHT) as usize];
+    draw(BitMapBackend::with_buffer(&mut pixels, (WIDTH, HEIGHT)))?;
+    let encoder = PngEncoder::new_with_quality(to, CompressionType::Fast, FilterType::Up);
+    encoder.write_image(&pixels, WIDTH, HEIGHT, ExtendedColorType::Rgb8).map_err(io::Error::other)
 }

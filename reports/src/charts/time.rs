@@ -64,7 +64,7 @@ pub(super) fn activity<B: DrawingBackend>(canvas: &Canvas<B>, record: &RunRecord
     };
     let panels = [
         ("ALU busy (%)", 100.0, GREEN),
-        ("Wavefronts/unit", config.compute_unit.max_wavefronts.into(), ROSE),
+        ("Waves/unit", config.compute_unit.max_wavefronts.into(), ROSE),
         ("DRAM (GB/s)", config.peaks().dram_gb_per_s, INDIGO),
     ];
     let title = format!("Time in kernels ({unit})");

@@ -6,7 +6,9 @@ use sim_host::{RunRecord, TransferKind};
 use super::page::{Page, clipped};
 use super::{Style, profile};
 use crate::metrics::{self, Metric};
-use crate::subject::{Subject, cause_label, heaviest_kernels, limit_label, lines, ranked_causes};
+use crate::subject::{
+    Line, Subject, cause_label, heaviest_kernels, limit_label, lines, ranked_causes,
+};
 use crate::units::{
     bytes, counted, duration, grouped, microseconds, percent, rounded, share, sides,
 };
@@ -62,10 +64,11 @@ pub(crate) fn headline(record: &RunRecord) -> String {
     if let [launch] = &record.launches[..] {
         let range = launch.range;
         let [global, local] = [range.global, range.local].map(|size| sides(size, range.dimensions));
-        return format!(
-            "{} on {card}: {global} work-items in groups of {local}",
-            record.kernel_of(launch).name
-        );
+        let name = &record.kernel_of(launch).name;
+        return match launch.counters.work_items {
+            1 => format!("{name} on {card}: 1 work-item"),
+            _ => format!("{name} on {card}: {global} work-items in groups of {local}"),
+        };
     }
     let kernels = match record.kernels.len() {
         0 => String::new(),
@@ -86,10 +89,7 @@ pub(crate) fn facts(record: &RunRecord) -> Vec<(&'static str, String)> {
     let facts = [
         ("Time", has_launches.then(|| time(record, &run))),
         ("Work", (has_launches && !run.is_timed).then(|| work(&run))),
-        (
-            "Occupancy",
-            (record.kernels.len() == 1).then(|| occupancy(&Subject::kernel(record, 0))).flatten(),
-        ),
+        ("Occupancy", occupancy(record)),
         ("ALU", alu(&run)),
         ("Caches", caches(&run)),
         ("DRAM", dram(&run)),
@@ -117,15 +117,17 @@ fn work(run: &Subject) -> String {
     )
 }
 
-fn occupancy(subject: &Subject) -> Option<String> {
-    let (kernel, occupancy) = subject.code?;
+/// Of the longest kernel.
+fn occupancy(record: &RunRecord) -> Option<String> {
+    let (kernel, occupancy) = Subject::kernel(record, *heaviest_kernels(record).first()?).code?;
+    let whose = if record.kernels.len() > 1 { format!("{}: ", kernel.name) } else { String::new() };
     let need = match occupancy.limit {
         OccupancyLimit::Registers => format!(" ({} for each work-item)", kernel.gprs),
         OccupancyLimit::Lds => format!(" ({} for each group)", bytes(occupancy.lds_bytes.into())),
         _ => String::new(),
     };
     Some(format!(
-        "{} of {} wavefronts on a compute unit, limited by {}{need}",
+        "{whose}{} of {} wavefronts per unit, limited by {}{need}",
         rounded(occupancy.wavefronts_per_unit),
         occupancy.max_wavefronts_per_unit,
         limit_label(occupancy.limit),
@@ -220,8 +222,12 @@ fn causes(page: &mut Page, run: &Subject) {
 fn busiest_lines(page: &mut Page, record: &RunRecord, kernels: &[usize]) {
     let run = Subject::run(record);
     let mut all: Vec<_> = kernels.iter().flat_map(|&kernel| lines(record, kernel)).collect();
-    all.retain(|line| line.weight() > 0 && line.subject.is_timed == run.is_timed);
-    all.sort_by_key(|line| std::cmp::Reverse(line.weight()));
+    // The cycles in which nothing ran are charged to the kernel's heading, which is not to blame.
+    let busy = |line: &Line| {
+        line.weight() - line.profile.cycles_by_cause.launch - line.profile.cycles_by_cause.idle
+    };
+    all.retain(|line| line.subject.is_timed == run.is_timed && busy(line) * 200 > run.weight());
+    all.sort_by_key(|line| std::cmp::Reverse(busy(line)));
     if all.is_empty() {
         return;
     }
@@ -233,7 +239,7 @@ fn busiest_lines(page: &mut Page, record: &RunRecord, kernels: &[usize]) {
     page.rows(
         "><<",
         all.iter().take(MOST_LINES).map(|line| {
-            let share = share(line.weight(), run.weight()).unwrap_or_default();
+            let share = share(busy(line), run.weight()).unwrap_or_default();
             [percent(share), clipped(&line.place(), 40), clipped(line.source, 70)]
         }),
     );

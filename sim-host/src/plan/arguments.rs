@@ -272,7 +272,9 @@ impl Resolver<'_> {
         let starts_small = !usage.fetches || space == AddressSpace::Constant;
         let first = if starts_small { 1 } else { volume(shape.extent) };
         let elements = self.guess.elements.get(&index).copied().unwrap_or(first);
-        models.find(|&size| volume(size) == elements).unwrap_or([elements, 1, 1])
+        // A stencil leaves a border untouched.
+        let is_near = |&size: &Size| (elements..=elements + elements / 8).contains(&volume(size));
+        models.find(is_near).unwrap_or([elements, 1, 1])
     }
 }
 

@@ -31,6 +31,9 @@ impl Overrides {
     pub(super) fn apply(&self, to: &mut Description) -> Result<Vec<Assignment>, Diagnostic> {
         let launches_it = to.launches.iter().any(|launch| self.selects(launch));
         if to.commands.is_empty() || self.kernel.is_some() && !launches_it {
+            if !to.commands.is_empty() {
+                forget_launches(to);
+            }
             let kernel = self.kernel.as_ref().map(|name| Written::flag("--kernel", name));
             to.launch_only(LaunchEntry { kernel, ..LaunchEntry::default() });
         }
@@ -65,6 +68,14 @@ impl Overrides {
             launch.kernel.as_ref().is_some_and(|kernel| *kernel.text == *chosen.trim())
         })
     }
+}
+
+/// Keeps what another kernel can use of a workload: the buffers that do not follow a launch's size.
+fn forget_launches(description: &mut Description) {
+    let follows_launch =
+        |size: &Written| ["global.", "local."].iter().any(|it| size.text.contains(it));
+    description.memories.retain(|_, memory| !memory.size.as_ref().is_some_and(follows_launch));
+    description.memories.values_mut().for_each(|memory| memory.save = None);
 }
 
 /// People write `16x16` for `16,16`.

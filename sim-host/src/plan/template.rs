@@ -90,6 +90,9 @@ fn write_memory(text: &mut String, memory: &Memory, launch: &LaunchStep) -> fmt:
         size if volume(size) * volume(local) == volume(global) && !memory.is_read => {
             quoted("global.size / local.size")
         }
+        [count, 1, 1] if count.is_multiple_of(volume(global)) && count / volume(global) <= 16 => {
+            quoted(&format!("{} * global.size", count / volume(global)))
+        }
         [count, 1, 1] => count.to_string(),
         size => format!("[{}]", show(size, ", ")),
     };

@@ -17,10 +17,12 @@ use super::scope::{Scope, volume};
 
 /// The bundles that an assumed launch may take: a few seconds of a timed run.
 const BUDGET_BUNDLES: u64 = 6_000_000;
+/// A first try gets this fraction of the budget, which is enough to rule most launches out.
+const PROBE_FRACTION: u64 = 8;
 /// A large launch may take this many for each of its wavefronts instead.
 const BUDGET_BUNDLES_PER_WAVEFRONT: u64 = 2000;
 /// The largest buffer for a launch whose size is free to shrink. Every built-in card has room.
-const MODEST_BYTES: usize = 64 << 20;
+const MODEST_BYTES: usize = 16 << 20;
 /// A buffer's new size can change what the kernel reads, and so how far it reaches.
 const MAX_ROUNDS: usize = 12;
 
@@ -96,7 +98,12 @@ impl Trials<'_> {
                 verdict: Verdict::Clean,
                 must_repeat: false,
             };
-            self.run(&mut round, has_budget);
+            let budget = has_budget.then(|| self.budget_cycles(&draft));
+            let share_done = self.run(&mut round, budget.map(|budget| budget / PROBE_FRACTION));
+            if round.verdict == Verdict::TooLong && share_done * PROBE_FRACTION as f64 >= 1.0 {
+                round.verdict = Verdict::Clean;
+                self.run(&mut round, budget);
+            }
             if round.verdict > Verdict::Clean {
                 round.grow_to_work_items();
             }
@@ -109,33 +116,48 @@ impl Trials<'_> {
         Ok((draft, Verdict::Faulty))
     }
 
-    fn run(&mut self, round: &mut Round, has_budget: bool) {
-        let draft = round.draft;
-        let limit = self.options.max_cycles;
-        let budget = has_budget.then(|| self.budget_cycles(draft));
+    /// Runs the draft with `budget` cycles for each launch. Returns the share of the last launch's
+    /// work-items that started.
+    fn run(&mut self, round: &mut Round, budget: Option<u64>) -> f64 {
+        let mut share_done = 0.0;
+        let verdict = self.run_steps(round, budget, &mut share_done);
+        round.note(verdict);
+        share_done
+    }
+
+    fn run_steps(
+        &mut self,
+        round: &mut Round,
+        budget: Option<u64>,
+        share_done: &mut f64,
+    ) -> Verdict {
+        let (draft, limit) = (round.draft, self.options.max_cycles);
         let budget = budget.filter(|&budget| limit.is_none_or(|limit| budget < limit));
         let options = Options { max_cycles: budget.or(limit), ..self.options };
         let Ok(mut card) = Card::new(self.bound, draft, self.config, options, true) else {
-            return round.note(Verdict::TooLarge);
+            return Verdict::TooLarge;
         };
         let largest = (self.config.opencl.max_allocation_mib as usize) << 20;
         let largest = if draft.freedom.can_shrink { largest.min(MODEST_BYTES) } else { largest };
         for step in draft.steps.iter().filter(|step| !matches!(step, Step::Read { .. })) {
             let Ok(completion) = card.run(step, Mode::Functional, self.observer) else {
-                return round.note(Verdict::Cramped);
+                return Verdict::Cramped;
             };
             let (Step::Launch(launch), Some(result)) = (step, completion.launch) else { continue };
             result.strays.iter().for_each(|stray| round.mend(launch, stray, largest));
+            *share_done =
+                result.counters.work_items as f64 / volume(widened(launch.range.global)) as f64;
             match result.failure {
-                _ if card.is_stopped => return round.note(Verdict::Stopped),
-                Some(Failure::Stuck { .. }) => return round.note(Verdict::Faulty),
+                _ if card.is_stopped => return Verdict::Stopped,
+                Some(Failure::Stuck { .. }) => return Verdict::Faulty,
                 Some(Failure::CycleLimit) if budget.is_some() => {
-                    return round.note(Verdict::TooLong);
+                    return Verdict::TooLong;
                 }
-                Some(_) => return round.note(Verdict::Stopped),
+                Some(_) => return Verdict::Stopped,
                 None => {}
             }
         }
+        Verdict::Clean
     }
 
     /// The cycle limit that stops a functional launch at its budget of bundles, on any card.
@@ -241,7 +263,12 @@ fn smaller(guess: &Guess, freedom: Freedom) -> Option<Guess> {
     if freedom.unknowns && !guess.small_unknowns {
         return Some(Guess { small_unknowns: true, ..guess.clone() });
     }
-    freedom.can_shrink.then(|| Guess { shrinks: guess.shrinks + 1, ..guess.clone() })
+    if freedom.can_shrink {
+        return Some(Guess { shrinks: guess.shrinks + 1, ..guess.clone() });
+    }
+    // A loop that counts down or divides may never end from zero.
+    let [least, most] = guess.integers;
+    (freedom.integers && least == 0).then(|| Guess { integers: [1, most], ..guess.clone() })
 }
 
 /// Guesses that differ from `guess` in one thing that could have caused `verdict`.

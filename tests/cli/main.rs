@@ -1,0 +1,11 @@
+//! Runs `clsim` as a user does.
+
+mod bad_input;
+mod bare_kernels;
+mod commands;
+mod data_files;
+mod manual;
+mod output;
+mod sandbox;
+mod verdicts;
+mod workload_files;
