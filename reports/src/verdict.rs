@@ -8,9 +8,11 @@ use sim_core::{Cause, CyclesByCause, Occupancy, OccupancyLimit};
 use sim_host::RunRecord;
 use sim_isa::Kernel;
 
-use crate::metrics::{ACTIVE_LANES, DRAM_RATE, DRAM_SHARE, LINES_PER_REQUEST, PACKING, dram_bytes};
+use crate::metrics::{
+    ACTIVE_LANES, DRAM_RATE, DRAM_SHARE, LINES_PER_REQUEST, PACKING, ROW_HITS, dram_bytes,
+};
 use crate::subject::{Line, Subject, limit_label, lines};
-use crate::units::{bytes, counted, percent, ratio, rounded};
+use crate::units::{bytes, counted, percent, ratio, rounded, share};
 
 /// What holds a kernel back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +32,8 @@ pub(crate) enum Bound {
     ChannelConflicts,
     UncachedReads,
     Bandwidth,
+    RowMisses,
+    WriteRate,
     FetchRate,
     Occupancy,
     MemoryLatency,
@@ -266,11 +270,13 @@ impl Evidence<'_> {
             Self::scratch,
             Self::complete_path,
             Self::channel_conflicts,
+            Self::write_rate,
             Self::uncoalesced,
             Self::uncached_reads,
             Self::bandwidth,
             Self::fetch_rate,
             Self::low_occupancy,
+            Self::row_misses,
         ];
         rules.iter().find_map(|rule| rule(self)).or_else(|| {
             let line = self.worst_for(MEMORY)?;
@@ -380,7 +386,8 @@ impl Evidence<'_> {
     /// Several reads for each write are mostly of data that a neighbour reads too.
     fn uncached_reads(&self) -> Option<Verdict> {
         let counters = self.subject.counters;
-        let is_mostly_uncached = counters.uncached_lines > counters.l1_hits + counters.l1_misses;
+        let is_mostly_uncached = counters.uncached_lines > counters.l1_hits + counters.l1_misses
+            && self.causes.fetch > self.causes.store;
         let readable = self
             .kernel
             .arguments
@@ -417,6 +424,41 @@ impl Evidence<'_> {
             finding,
             "Only fewer bytes help: use smaller types, reuse data, or merge kernels.",
         )
+    }
+
+    /// The back ends take so many work-items in a cycle, however little each writes.
+    fn write_rate(&self) -> Option<Verdict> {
+        let (config, counters) = (self.subject.config, self.subject.counters);
+        let lanes = u64::from(config.compute_unit.wavefront_size);
+        let items = (counters.stores * lanes).min(counters.fast_path_bytes / 4);
+        let rate = u64::from(config.fast_path.items_per_cycle * config.gpu.render_back_ends);
+        let busy = share(items, rate * self.subject.cycles()?)?;
+        if self.while_running(busy) < SATURATED || counters.fast_path_bytes > items * 4 {
+            return None;
+        }
+        let line = self.worst(|it| it.profile.counters.stores)?;
+        let finding = format!(
+            "Writes are the bound: the card takes {rate} work-items' in a cycle, and {} writes a word each.",
+            line.place()
+        );
+        found(
+            Bound::WriteRate,
+            Some(line),
+            finding,
+            "Write a float4 or another vector in each work-item.",
+        )
+    }
+
+    fn row_misses(&self) -> Option<Verdict> {
+        let hits = ROW_HITS.of(&self.subject).filter(|&hits| hits < 50.0)?;
+        let line = self.worst(|it| it.profile.counters.dram_row_misses)?;
+        let finding = format!(
+            "Accesses crowd into a few DRAM banks or scatter over rows: only {} find their row open, and {} misses most.",
+            percent(hits),
+            line.place(),
+        );
+        let advice = "Avoid strides that are large powers of two: pad each row by 256 bytes.";
+        found(Bound::RowMisses, Some(line), finding, advice)
     }
 
     fn fetch_rate(&self) -> Option<Verdict> {

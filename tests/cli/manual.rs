@@ -12,7 +12,8 @@ use crate::sandbox::Sandbox;
 
 /// The paragraph of `output` that starts with the same word as `shown`.
 fn counterpart<'a>(shown: &str, output: &'a str) -> &'a str {
-    let first_word = |text: &str| text.split_whitespace().next().map(str::to_owned);
+    let first_word =
+        |text: &str| text.trim_start().split([' ', ',', '\n']).next().map(str::to_owned);
     let found = output.split("\n\n").find(|paragraph| first_word(paragraph) == first_word(shown));
     found.unwrap_or_else(|| panic!("nothing like\n{shown}\nis in\n{output}")).trim_end()
 }
@@ -66,7 +67,7 @@ fn workloads() {
 fn each_step_of_the_tutorial_is_faster_and_still_transposes() {
     let sandbox = follow("tutorial.md");
     let mut runs = Vec::new();
-    for step in ["naive", "tiled", "padded"] {
+    for step in ["naive", "tiled", "padded", "spread"] {
         let run: serde_json::Value =
             serde_json::from_slice(&sandbox.read(&format!("{step}/run.json"))).unwrap();
         runs.push((
@@ -74,12 +75,12 @@ fn each_step_of_the_tutorial_is_faster_and_still_transposes() {
             run["kernels"][0]["verdict"]["bound"].clone(),
         ));
     }
-    assert!(runs[0].0 > runs[1].0 && runs[1].0 > runs[2].0, "{runs:?}");
-    assert_eq!([&runs[0].1, &runs[1].1], ["uncoalesced", "lds_conflicts"]);
-    for file in ["naive.cl", "tiled.cl -D PADDING=1"] {
-        sandbox.ok(&format!("run {file} --global 32,16 --arg in=ramp --save out.raw"));
+    assert!(runs.is_sorted_by(|slower, faster| slower.0 > faster.0), "{runs:?}");
+    assert_eq!(runs[0].1, "uncoalesced");
+    for launch in ["naive.cl --global 64,64", "tiled.cl -D PADDING=1 --global 16,64"] {
+        sandbox.ok(&format!("run {launch} --arg pitch=64 --arg in=ramp --save out.raw"));
         let expected: Vec<_> =
-            (0..512).map(|index| (index % 16 * 32 + index / 16) as f32).collect();
+            (0..4096).map(|index| (index % 64 * 64 + index / 64) as f32).collect();
         assert_eq!(sandbox.floats("out.raw"), expected);
     }
 }

@@ -76,6 +76,7 @@ fn limits_of_the_launch_and_the_card() {
     let sandbox = Sandbox::new();
     for (arguments, bound) in [
         ("copy.cl -D T=float4 --global 262144", "bandwidth"),
+        ("copy.cl -D T=float --global 131072", "write_rate"),
         ("copy.cl -D T=float4 --global 64", "launch_size"),
         ("bottlenecks.cl --kernel packing --global 16384 --local 16", "partial_wavefronts"),
     ] {

@@ -128,7 +128,7 @@ fn mistakes_name_their_line_and_cause() {
         ("data = \"ramp\"", "data = [1, 2, 3]", ["toml:14", "size is 3, not 4"]),
         ("data = \"ramp\"", "data = \"gone.npy\"", ["toml:14", "cannot read"]),
         ("\"a.size\"", "\"a.size - 9\"", ["toml:17", "found -5"]),
-        ("\"a.size\"", "4000000000", ["toml:17", "no room for `b`"]),
+        ("\"2 * n\"", "1000000000", ["toml:21", "no room for `result`"]),
         ("\"int\"", "\"itn\"", ["toml:20", "did you mean `int`?"]),
         ("\"result.raw\"", "\"../result.raw\"", ["toml:22", "without a folder"]),
         ("\"result.raw\"", "\"/result.raw\"", ["toml:22", "without a folder"]),
