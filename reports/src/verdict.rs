@@ -60,6 +60,8 @@ const NOTABLE: f64 = 25.0;
 /// A unit that is this busy, in percent, is the bound.
 const SATURATED: f64 = 70.0;
 
+const PAD_ROWS: &str = "Avoid strides that are large powers of two: pad each row by 256 bytes.";
+
 struct Evidence<'a> {
     subject: Subject<'a>,
     kernel: &'a Kernel,
@@ -276,6 +278,7 @@ impl Evidence<'_> {
             Self::bandwidth,
             Self::fetch_rate,
             Self::low_occupancy,
+            Self::crowded_writes,
             Self::row_misses,
         ];
         rules.iter().find_map(|rule| rule(self)).or_else(|| {
@@ -438,7 +441,7 @@ impl Evidence<'_> {
         }
         let line = self.worst(|it| it.profile.counters.stores)?;
         let finding = format!(
-            "Writes are the bound: the card takes {rate} work-items' in a cycle, and {} writes a word each.",
+            "Writes are the bound: the card serves {rate} work-items in a cycle, and at {} each writes only a word.",
             line.place()
         );
         found(
@@ -449,6 +452,22 @@ impl Evidence<'_> {
         )
     }
 
+    /// Channels that are crowded in turn carry equal shares in the end, but writes queue for them.
+    fn crowded_writes(&self) -> Option<Verdict> {
+        let stalled = self.subject.share_of_time(self.subject.counters.store_unit_stall_cycles)?;
+        if stalled < SATURATED || self.dram_share() > 40.0 || self.causes.store < self.causes.fetch
+        {
+            return None;
+        }
+        let line = self.worst_for(&[Cause::Store])?;
+        let finding = format!(
+            "The writes of {} queue up with DRAM at only {} of its peak: they crowd into one channel at a time.",
+            line.place(),
+            percent(self.dram_share()),
+        );
+        found(Bound::ChannelConflicts, Some(line), finding, PAD_ROWS)
+    }
+
     fn row_misses(&self) -> Option<Verdict> {
         let hits = ROW_HITS.of(&self.subject).filter(|&hits| hits < 50.0)?;
         let line = self.worst(|it| it.profile.counters.dram_row_misses)?;
@@ -457,8 +476,7 @@ impl Evidence<'_> {
             percent(hits),
             line.place(),
         );
-        let advice = "Avoid strides that are large powers of two: pad each row by 256 bytes.";
-        found(Bound::RowMisses, Some(line), finding, advice)
+        found(Bound::RowMisses, Some(line), finding, PAD_ROWS)
     }
 
     fn fetch_rate(&self) -> Option<Verdict> {

@@ -64,10 +64,10 @@ fn workloads() {
 }
 
 #[test]
-fn each_step_of_the_tutorial_is_faster_and_still_transposes() {
+fn following_the_tutorials_verdicts_gives_a_faster_transpose() {
     let sandbox = follow("tutorial.md");
     let mut runs = Vec::new();
-    for step in ["naive", "tiled", "padded", "spread"] {
+    for step in ["naive", "padded", "spread"] {
         let run: serde_json::Value =
             serde_json::from_slice(&sandbox.read(&format!("{step}/run.json"))).unwrap();
         runs.push((
@@ -75,8 +75,8 @@ fn each_step_of_the_tutorial_is_faster_and_still_transposes() {
             run["kernels"][0]["verdict"]["bound"].clone(),
         ));
     }
-    assert!(runs.is_sorted_by(|slower, faster| slower.0 > faster.0), "{runs:?}");
-    assert_eq!(runs[0].1, "uncoalesced");
+    assert!(runs.is_sorted_by(|slower, faster| slower.0 > faster.0 * 3 / 2), "{runs:?}");
+    assert_eq!([&runs[0].1, &runs[1].1], ["uncoalesced", "channel_conflicts"]);
     for launch in ["naive.cl --global 64,64", "tiled.cl -D PADDING=1 --global 16,64"] {
         sandbox.ok(&format!("run {launch} --arg pitch=64 --arg in=ramp --save out.raw"));
         let expected: Vec<_> =
