@@ -138,7 +138,12 @@ fn clpeak() -> Vec<Measurement> {
                     bytes.into(),
                 )
             } else {
-                let role = if scalar == "float" && width > 4 { Apart } else { HeldOut };
+                let role = match (scalar, width) {
+                    ("float", 8..) => Apart,
+                    // The compiler's choice of channels was improved on this one.
+                    ("float", 4) => Tuning,
+                    _ => HeldOut,
+                };
                 (format!("{element} chain"), role, 4, 160 << 10, vec![3], 4096 * (160 << 10))
             };
             let experiment = Experiment {
