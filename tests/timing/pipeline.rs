@@ -138,8 +138,13 @@ fn a_shader_engine_caps_the_wavefronts_of_its_units() {
 
 /// The GB/s of one channel when every work-group reads 256 bytes, `stride` from the last group's.
 fn channel_rate(overrides: &[&str], stride: u32) -> f64 {
-    let fixed =
-        ["dram.channels=1", "dram.timings.refresh_ns=0", "dram.timings.refresh_interval_ns=1e9"];
+    // Enough wavefronts to hide the latency.
+    let fixed = [
+        "compute_unit.max_work_groups=32",
+        "dram.channels=1",
+        "dram.timings.refresh_ns=0",
+        "dram.timings.refresh_interval_ns=1e9",
+    ];
     let config = card("hd5670", &[&fixed, overrides].concat());
     let source = format!(
         ".kernel k\n.argument global float* data\n{WORD_EACH}\n\
