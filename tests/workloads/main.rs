@@ -159,7 +159,7 @@ fn cycles_are_pinned() {
 }
 
 #[test]
-#[ignore = "it needs a release build"]
+#[ignore = "it takes minutes"]
 fn full_sizes_are_right_on_every_card() {
     for case in CASES {
         assert!(CARDS.iter().all(|card| case.verified_cycles(card, &[]) > 0));
