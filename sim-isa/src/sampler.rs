@@ -20,3 +20,19 @@ pub const ADDRESS_MIRRORED_REPEAT: u32 = 0x8;
 pub const FILTER_NEAREST: u32 = 0x10;
 /// A weighted mean of the pixels around the coordinates.
 pub const FILTER_LINEAR: u32 = 0x20;
+
+/// The value of the sampler constant that OpenCL C calls `name`.
+pub fn constant(name: &str) -> Option<u32> {
+    Some(match name {
+        "CLK_NORMALIZED_COORDS_FALSE" => 0,
+        "CLK_NORMALIZED_COORDS_TRUE" => NORMALIZED_COORDS,
+        "CLK_ADDRESS_NONE" => ADDRESS_NONE,
+        "CLK_ADDRESS_CLAMP_TO_EDGE" => ADDRESS_CLAMP_TO_EDGE,
+        "CLK_ADDRESS_CLAMP" => ADDRESS_CLAMP,
+        "CLK_ADDRESS_REPEAT" => ADDRESS_REPEAT,
+        "CLK_ADDRESS_MIRRORED_REPEAT" => ADDRESS_MIRRORED_REPEAT,
+        "CLK_FILTER_NEAREST" => FILTER_NEAREST,
+        "CLK_FILTER_LINEAR" => FILTER_LINEAR,
+        _ => return None,
+    })
+}

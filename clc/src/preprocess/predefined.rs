@@ -50,16 +50,7 @@ fn number(name: &str, dialect: &Dialect) -> Option<u32> {
         "FP_FAST_FMAF" if dialect.target.fma => 1,
         "CLK_LOCAL_MEM_FENCE" => 1,
         "CLK_GLOBAL_MEM_FENCE" => GLOBAL_FENCE,
-        "CLK_NORMALIZED_COORDS_FALSE" => 0,
-        "CLK_NORMALIZED_COORDS_TRUE" => sampler::NORMALIZED_COORDS,
-        "CLK_ADDRESS_NONE" => sampler::ADDRESS_NONE,
-        "CLK_ADDRESS_CLAMP_TO_EDGE" => sampler::ADDRESS_CLAMP_TO_EDGE,
-        "CLK_ADDRESS_CLAMP" => sampler::ADDRESS_CLAMP,
-        "CLK_ADDRESS_REPEAT" => sampler::ADDRESS_REPEAT,
-        "CLK_ADDRESS_MIRRORED_REPEAT" => sampler::ADDRESS_MIRRORED_REPEAT,
-        "CLK_FILTER_NEAREST" => sampler::FILTER_NEAREST,
-        "CLK_FILTER_LINEAR" => sampler::FILTER_LINEAR,
-        _ => return image_format(name.strip_prefix("CLK_")?),
+        _ => return sampler::constant(name).or_else(|| image_format(name.strip_prefix("CLK_")?)),
     })
 }
 

@@ -139,17 +139,9 @@ fn constant(name: &str) -> Option<Number> {
     let bits = match name {
         "inf" | "INFINITY" => return Some(Number::Float(f64::INFINITY)),
         "nan" | "NaN" | "NAN" => return Some(Number::Float(f64::NAN)),
-        "false" | "CLK_NORMALIZED_COORDS_FALSE" => 0,
+        "false" => 0,
         "true" => 1,
-        "CLK_NORMALIZED_COORDS_TRUE" => sampler::NORMALIZED_COORDS,
-        "CLK_ADDRESS_NONE" => sampler::ADDRESS_NONE,
-        "CLK_ADDRESS_CLAMP_TO_EDGE" => sampler::ADDRESS_CLAMP_TO_EDGE,
-        "CLK_ADDRESS_CLAMP" => sampler::ADDRESS_CLAMP,
-        "CLK_ADDRESS_REPEAT" => sampler::ADDRESS_REPEAT,
-        "CLK_ADDRESS_MIRRORED_REPEAT" => sampler::ADDRESS_MIRRORED_REPEAT,
-        "CLK_FILTER_NEAREST" => sampler::FILTER_NEAREST,
-        "CLK_FILTER_LINEAR" => sampler::FILTER_LINEAR,
-        _ => return None,
+        _ => sampler::constant(name)?,
     };
     Some(Number::Integer(bits.into()))
 }
